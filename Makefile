@@ -1,0 +1,59 @@
+# make scenario NAME=quick [BACKEND=docker|netns] [ARGS='--jobs 2']
+# make test
+PYTHON ?= python3
+BACKEND ?= auto
+VENV ?= .venv
+# These reach the shell as variables, never as part of a command, so any text in them is safe.
+export NAME BACKEND PYTHON VENV
+WEAKLINK = "$$VENV/bin/weaklink"
+
+.PHONY: help scenario list doctor validate bench test lint test-kernel setup setup-test clean
+
+help:
+	@echo "make scenario NAME=quick   measure a scenario (BACKEND=docker|netns, ARGS='--jobs 2')"
+	@echo "make list                  the shipped scenarios and CPUs"
+	@echo "make doctor                what this host can do"
+	@echo "make validate              emulated figures beside published ones (CPU=pentium4)"
+	@echo "make bench                 repeatability, speed and the gate's error rates (ARGS=--help)"
+	@echo "make test                  all tests; make lint and make test-kernel go further"
+	@echo "make clean                 remove the labs of dead runs; results are kept"
+
+scenario:
+	@test -n "$$NAME" || { echo "Name a scenario: make scenario NAME=quick. To see them all: make list" >&2; exit 2; }
+	@scripts/setup.sh lab
+	@$(WEAKLINK) run --backend "$$BACKEND" $(ARGS) -- "$$NAME"
+
+setup:
+	@scripts/setup.sh lab
+
+setup-test:
+	@scripts/setup.sh test
+
+list clean:
+	@scripts/setup.sh python
+	@$(WEAKLINK) $@
+
+doctor:
+	@scripts/setup.sh python
+	@$(WEAKLINK) doctor --backend "$$BACKEND"
+
+validate: setup
+	@$(WEAKLINK) validate --backend "$$BACKEND" $(ARGS) $(CPU)
+
+bench: setup-test
+	@"$$VENV/bin/python" -m benchmarks --backend "$$BACKEND" $(ARGS)
+
+test: setup-test
+	"$$VENV/bin/pytest" $(ARGS)
+	bats tests/bats
+
+lint: setup-test
+	"$$VENV/bin/ruff" check .
+	"$$VENV/bin/ruff" format --check .
+	"$$VENV/bin/mypy"
+	"$$VENV/bin/lint-imports"
+	shellcheck .ci/run */*.sh tests/*/*.sh tests/bats/*.bats
+
+test-kernel:
+	@scripts/setup.sh kernel
+	tests/kernel/run.sh

@@ -1,0 +1,48 @@
+#!/bin/sh
+# Usage: node.sh HERE THERE DEV DEVICES PATHS MTU QUEUE BOND [LAN_PID]
+# Wires a node afresh: DEVICES tunnel devices of type DEV (tun or tap) that carry PATHS paths.
+# Path i joins 10.HERE.i.2 to 10.THERE.i.2. BOND is yes or no. With LAN_PID the node is a router
+# for the LAN host that this process lives in; a tap is then bridged to the LAN.
+set -eu
+here=$1 there=$2 dev=$3 devices=$4 paths=$5 mtu=$6 queue=$7 bond=$8 lan_pid=${9:-}
+
+# Everything made here is in one group, which the kernel deletes in a single step.
+if [ -n "$(ip -o link show group 7)" ]; then
+    ip link delete group 7
+fi
+ip route flush root "10.$there.0.0/16"
+ip address flush dev wan to "10.$here.0.0/16"
+
+i=0
+while [ $i -lt "$devices" ]; do
+    echo "tuntap add dev vpn$i mode $dev"
+    echo "link set vpn$i group 7 mtu $mtu txqueuelen $queue up"
+    i=$((i + 1))
+done | ip -batch -
+
+if [ "$bond" = yes ]; then
+    sh "$(dirname "$0")/bond.sh" "$devices" "$mtu"
+fi
+[ -n "$lan_pid" ] || exit 0
+
+i=0
+while [ $i -lt "$paths" ]; do
+    carrier=vpn$((i < devices ? i : 0))
+    [ "$bond" = no ] || carrier=bond
+    echo "link add lan$i group 7 mtu $mtu up type veth peer name lan$i mtu $mtu netns $lan_pid"
+    if [ "$dev" = tap ]; then
+        if [ $i -lt "$devices" ]; then
+            echo "link add br-$carrier group 7 up type bridge forward_delay 0 mcast_snooping 0"
+            echo "link set $carrier master br-$carrier"
+        fi
+        echo "link set lan$i master br-$carrier"
+    else
+        echo "address add 10.$here.$i.1/24 dev lan$i"
+        if [ "$devices" -eq 0 ]; then
+            echo "route add 10.$there.$i.0/24 via 10.0.0.$there"
+        else
+            echo "route add 10.$there.$i.0/24 dev $carrier"
+        fi
+    fi
+    i=$((i + 1))
+done | ip -batch -

@@ -1,0 +1,83 @@
+#!/bin/sh
+# Usage: setup.sh python|lab|test|kernel
+# Makes the Python environment, and sees to the system packages that the purpose needs: as root on
+# Debian or Ubuntu it installs them, and otherwise it prints the command. Quiet when all is there.
+set -eu
+purpose=$1
+cd "$(dirname "$0")/.."
+python=${PYTHON:-python3} venv=${VENV:-.venv} backend=${BACKEND:-auto}
+PATH=$PATH:${SYSTEM_PATH-/usr/local/sbin:/usr/sbin:/sbin}
+needed='' wanted=''
+
+have() { command -v "$1" >/dev/null 2>&1; }
+# Each argument is PROGRAM=PACKAGE. Without what is only wanted, some things are skipped.
+need() { for pair in "$@"; do have "${pair%=*}" || needed="$needed ${pair#*=}"; done; }
+want() { for pair in "$@"; do have "${pair%=*}" || wanted="$wanted ${pair#*=}"; done; }
+
+find_packages() {
+    if [ ! -x "$venv/bin/python" ] && ! "$python" -c 'import ensurepip' 2>/dev/null; then
+        needed=" python3-venv"
+    fi
+    [ "$purpose" != python ] || return 0
+
+    netns_tools="openvpn=openvpn iperf3=iperf3 ip=iproute2 ping=iputils-ping nft=nftables openssl=openssl"
+    # shellcheck disable=SC2086 # a list of words
+    if [ "$backend" != netns ] && docker info >/dev/null 2>&1; then
+        docker compose version >/dev/null 2>&1 || need docker-compose=docker-compose
+        # Where no registry answers, the image's base is bootstrapped instead.
+        if have apt-get && ! have mmdebstrap && ! docker image inspect weaklink-node >/dev/null 2>&1; then
+            docker pull debian:bookworm-slim >/dev/null 2>&1 || need mmdebstrap=mmdebstrap
+        fi
+        [ "$purpose" = lab ] || want $netns_tools
+    elif [ "$purpose" != lab ]; then
+        want $netns_tools
+    elif [ "$backend" != docker ]; then
+        need $netns_tools
+    fi
+    case $purpose in
+    test)
+        need bats=bats
+        want shellcheck=shellcheck cc=gcc
+        ;;
+    kernel) need qemu-system-x86_64=qemu-system-x86 mmdebstrap=mmdebstrap mke2fs=e2fsprogs ;;
+    esac
+}
+
+install_packages() {
+    [ -n "$needed$wanted" ] || return 0
+    if [ "$(id -u)" -eq 0 ] && have apt-get; then
+        echo "Installing$needed$wanted" >&2
+        apt-get update -qq >&2 || true # one dead third-party source must not stop this
+        # shellcheck disable=SC2086 # a list of words
+        DEBIAN_FRONTEND=noninteractive apt-get install -y -qq --no-install-recommends $needed $wanted >/dev/null
+        return
+    fi
+    echo "Some system packages are missing. On Debian or Ubuntu, run:" >&2
+    echo "  sudo apt-get install -y$needed$wanted" >&2
+    [ -z "$needed" ] || exit 3
+}
+
+make_environment() {
+    extra='' stamp=$venv/.installed
+    case $purpose in test | kernel) extra='[dev]' stamp=$venv/.installed-dev ;; esac
+    state="$PWD $(cksum <pyproject.toml)"
+    [ "$(cat "$stamp" 2>/dev/null)" != "$state" ] || return 0
+
+    if [ ! -x "$venv/bin/python" ]; then
+        if ! "$python" -c 'import sys; sys.exit(sys.version_info < (3, 10))'; then
+            echo "weaklink needs Python 3.10 or later. Name one: make PYTHON=python3.12 ..." >&2
+            exit 3
+        fi
+        "$python" -m venv "$venv"
+    fi
+    echo "Setting up Python in $venv. This happens once." >&2
+    "$venv/bin/python" -m pip install --quiet --disable-pip-version-check --no-compile --editable ".$extra" >&2
+    echo "$state" | tee "$venv/.installed" >"$stamp"
+    if [ "$(id -u)" -eq 0 ] && [ -n "${SUDO_UID:-}" ]; then
+        chown -hR "$SUDO_UID:${SUDO_GID:-$SUDO_UID}" "$venv"
+    fi
+}
+
+find_packages
+install_packages
+make_environment

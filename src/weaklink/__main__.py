@@ -1,0 +1,3 @@
+from weaklink.cli.main import main
+
+main()

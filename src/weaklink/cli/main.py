@@ -1,0 +1,55 @@
+import io
+import os
+import sys
+from typing import Annotated
+
+import typer
+
+from weaklink import __version__
+from weaklink.cli import clean, doctor, listing, run, schema, validate
+from weaklink.errors import Exit, WeaklinkError, printable
+
+# Plain help: drawing it with rich would double the start-up time.
+app = typer.Typer(
+    add_completion=False,
+    no_args_is_help=True,
+    pretty_exceptions_enable=False,
+    rich_markup_mode=None,
+    context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 110},
+)
+app.command()(run.run)
+app.command("list")(listing.list_shipped)
+app.command()(doctor.doctor)
+app.command()(clean.clean)
+app.command()(validate.validate)
+app.command()(schema.schema)
+
+
+def _print_version(asked: bool) -> None:
+    if asked:
+        print(f"weaklink {__version__}")
+        raise typer.Exit
+
+
+@app.callback()
+def _weaklink(
+    version: Annotated[bool, typer.Option("--version", callback=_print_version, help="Print the version.")] = False,
+) -> None:
+    """Measure how fast an OpenVPN set-up is on weak hardware that you do not own."""
+
+
+def main() -> None:
+    # The fits are tiny, and a BLAS thread pool would spin on the cores that are measuring.
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="replace")
+    try:
+        app(prog_name="weaklink")
+    except WeaklinkError as error:
+        print(printable(error), file=sys.stderr)
+        sys.exit(error.exit_code)
+    except OSError as error:
+        print(printable(f"{error.filename or 'weaklink'}: {error.strerror or error}"), file=sys.stderr)
+        sys.exit(Exit.HOST_CANNOT)
+    except KeyboardInterrupt:
+        sys.exit(Exit.INTERRUPTED)

@@ -1,0 +1,1 @@
+"""Private: cost curves, their fitting, and protocol descriptions."""

@@ -1,0 +1,1 @@
+"""Private: CPU profiles, their fitted costs, and quota arithmetic."""

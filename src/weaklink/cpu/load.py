@@ -1,0 +1,61 @@
+"""Finds profile files and resolves what they borrow."""
+
+from collections.abc import Mapping
+from functools import cache
+from pathlib import Path
+
+from weaklink.cpu.model import Cpu
+from weaklink.cpu.profile import ProfileFile
+from weaklink.errors import InputError, quoted, suggestion
+from weaklink.files import confined_file, read_text
+from weaklink.resources import shipped
+from weaklink.scenario.document import parse_document
+from weaklink.scenario.validation import validate
+
+_MAX_ANCESTORS = 8
+
+
+def load_cpu(name: str, files: Mapping[str, Path] | None = None) -> Cpu:
+    """A shipped profile, one of a scenario's `files`, or a path from the command line."""
+    known = shipped("cpu_profiles")
+    if files and name in files:
+        return _read(name, files[name])
+    if name.lower() in known:
+        return _shipped(name.lower())
+    for path in (Path(name), Path(f"{name}.yaml")):
+        if len(name) < 250 and path.is_file():
+            return _read(name, path)
+    raise InputError(f"There is no CPU profile or file {quoted(name)}. {suggestion(name, known)}")
+
+
+@cache
+def _shipped(name: str) -> Cpu:
+    return _read(name, shipped("cpu_profiles")[name])
+
+
+def _read(name: str, path: Path, depth: int = 0) -> Cpu:
+    return parse_cpu(name, read_text(path), path, depth)
+
+
+def parse_cpu(name: str, text: str, path: Path, depth: int = 0) -> Cpu:
+    root = parse_document(text, str(path))
+    file, parent = validate(ProfileFile, root), None
+    if file.like:
+        line, lender, known = root.mapping("A profile")["like"], file.like.cpu, shipped("cpu_profiles")
+        if depth >= _MAX_ANCESTORS:
+            line.fail("these profiles borrow from each other in a circle. End the chain at a shipped profile.")
+        try:
+            if lender.lower() in known:
+                parent = _shipped(lender.lower())
+            else:
+                parent = _read(lender, confined_file(lender, path.parent), depth + 1)
+        except ValueError as error:
+            line.fail(f"like {error}" if "." in lender else f"like {quoted(lender)} is unknown. {suggestion(lender, known)}")
+    facts = {
+        fact: getattr(parent, fact) if (own := getattr(file.hardware, fact)) is None else own
+        for fact in ("cores", "mhz", "port", "instructions")
+    }
+    instructions = frozenset(facts.pop("instructions"))
+    if (aes := file.hardware.aes_instructions) is not None:
+        instructions = instructions | {"aes", "clmul"} if aes else instructions - {"aes", "clmul"}
+    return Cpu(name, file, text, parent, instructions=instructions, **facts)

@@ -1,0 +1,107 @@
+"""A CPU, ready to be asked what a case costs on it and how far that can be trusted."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from functools import cached_property
+
+from weaklink.costmodel.curve import Curve
+from weaklink.cpu.fit import applicable_speeds, fit_costs
+from weaklink.cpu.payload import Payload, built_in_payload
+from weaklink.cpu.profile import ProfileFile
+from weaklink.cpu.reference import REFERENCE_MHZ_OF_SMALL_CORE, TUNNEL, accelerated, reference_costs
+from weaklink.cpu.work import primitives, work_per_byte
+from weaklink.scenario.case import Case
+
+EVIDENCE_LEVELS = ("fitted", "derived", "estimated")
+
+
+@dataclass(frozen=True)
+class Evidence:
+    level: str
+    note: str = ""
+
+
+@dataclass(frozen=True)
+class Cpu:
+    name: str
+    file: ProfileFile
+    text: str
+    parent: "Cpu | None"
+    cores: int
+    mhz: float
+    port: str
+    instructions: frozenset[str]
+
+    @cached_property
+    def costs(self) -> Mapping[str, Curve]:
+        """Nanoseconds, over message size."""
+        stated = self.file.like.speed if self.file.like else None
+        borrowed = reference_costs(self.instructions)
+        if self.parent:
+            parents_reference = reference_costs(self.parent.instructions)
+            # Where the instruction sets differ, the parent's overall pace is all that carries over.
+            pace = self.parent.costs["MD5"](1400) / parents_reference["MD5"](1400)
+            borrowed = {
+                name: self.parent.costs[name] if curve == parents_reference[name] else curve.scaled(pace)
+                for name, curve in borrowed.items()
+            } | self._parents_figures_for_this_mode(borrowed, pace)
+            slower = 1 / stated if stated else self.parent.mhz / self.mhz
+        else:
+            slower = REFERENCE_MHZ_OF_SMALL_CORE / self.mhz
+        borrowed = {name: curve.scaled(slower) for name, curve in borrowed.items()}
+        return fit_costs(self.file, self.mhz, self.instructions, borrowed, rescale=not stated)
+
+    def _parents_figures_for_this_mode(self, reference: Mapping[str, Curve], pace: float) -> dict[str, Curve]:
+        """A parent may hold AES speeds taken with its instructions switched the other way."""
+        assert self.parent
+        has_aes = "aes" in self.instructions
+        if has_aes == ("aes" in self.parent.instructions):
+            return {}
+        groups = [group for group in self.parent.file.speeds if group.aes_instructions == has_aes]
+        scaled = {name: curve.scaled(pace) for name, curve in reference.items()}
+        costs = fit_costs(ProfileFile.model_construct(speeds=groups), self.parent.mhz, self.instructions, scaled, rescale=False)
+        return {name: curve for name, curve in costs.items() if accelerated(name, ["aes"])}
+
+    def seconds_per_byte(self, case: Case, payload: Payload, direction: str) -> float:
+        """What one core pays for a byte of payload in a stock tunnel."""
+        work = work_per_byte(case, payload, direction)
+        return sum(amount * self.costs[name].coefficients[power] for (name, power), amount in work.items()) / 1e9
+
+    @cached_property
+    def _firm_tunnels(self) -> list[tuple[Case, list[str]]]:
+        return [
+            (case, primitives(case, built_in_payload(case.payload)))
+            for group in self.file.tunnels
+            if group.use == "fit" and not group.borrowed
+            for case, _ in group.cases(self.name)
+        ]
+
+    @cached_property
+    def _borrowing(self) -> dict[str, str]:
+        """For each curve with figures of its own: why they are not firm, or nothing where they are."""
+        groups = [(group, name) for group, name in applicable_speeds(self.file, self.instructions)]
+        reasons = {name: group.borrowed for group, name in sorted(groups, key=lambda pair: not pair[0].borrowed)}
+        reasons |= {TUNNEL: group.borrowed for group in self.file.tunnels if group.use == "fit"}
+        return reasons | {name: "" for _, names in self._firm_tunnels for name in (TUNNEL, *names)}
+
+    def origin(self, name: str) -> str:
+        """Why a curve is an estimate; empty where it is not."""
+        lender = f"borrowed from {self.parent.name}" if self.parent else "scaled from another CPU"
+        return self._borrowing.get(name, lender)
+
+    def evidence(self, case: Case, payload: Payload) -> Evidence:
+        needed = primitives(case, payload)
+        doubts: dict[str, list[str]] = {}
+        for name in (TUNNEL, *needed):
+            if reason := self.origin(name):
+                doubts.setdefault(reason, []).append(name.split("/")[0])
+        if doubts:
+            notes = (f"{' and '.join(names)} cost {reason}" for reason, names in doubts.items())
+            return Evidence("estimated", "; ".join(notes))
+        alike = [names for other, names in self._firm_tunnels if _traffic(other) == _traffic(case)]
+        fitted = all(any(name in names for names in alike) for name in needed) if needed else [] in alike
+        return Evidence("fitted" if fitted else "derived")
+
+
+def _traffic(case: Case) -> tuple[object, ...]:
+    return case.traffic, case.role, case.datagram_bytes

@@ -1,0 +1,56 @@
+"""What is sent through a tunnel, and how well it compresses."""
+
+import random
+import zlib
+from dataclasses import dataclass
+from functools import cache
+from pathlib import Path
+
+from weaklink.errors import InputError
+
+_TEXT_BYTES = 2**18
+_MAX_FILE_BYTES = 2**22
+_PACKET_BYTES = 1350
+_WORDS = (
+    "the of and to in that is for it with as was on be at by this from or have not are but which they one all "
+    "their there been when will more would about other into could time these first only after people between "
+    "through network packet router tunnel message server request should because against without however "
+    "another example following information different important connection government something"
+).split()
+
+
+@dataclass(frozen=True)
+class Payload:
+    kind: str  # random, zero or text: the built-in payload that a compressor finds most alike
+    ratio: float  # compressed size ÷ size, packet by packet
+    content: bytes = b""  # empty where iperf3 or /dev/zero supplies it
+
+
+@cache
+def built_in_payload(name: str) -> Payload:
+    if name == "text":
+        words = random.Random(0).choices(_WORDS, [1 / (rank + 4) for rank in range(len(_WORDS))], k=_TEXT_BYTES // 3)
+        return _examined(" ".join(words).encode()[:_TEXT_BYTES])
+    return Payload("zero", 0.02) if name == "zero" else Payload("random", 1.0)
+
+
+def file_payload(path: Path) -> Payload:
+    try:
+        with path.open("rb") as file:
+            content = file.read(_MAX_FILE_BYTES)
+    except OSError as error:
+        raise InputError(f"{path}: cannot read this payload: {error.strerror}.") from None
+    return _examined(content * max(1, _TEXT_BYTES // len(content)))
+
+
+def _examined(content: bytes) -> Payload:
+    stride = max(_PACKET_BYTES, len(content) // 200)
+    packets = [content[start : start + _PACKET_BYTES] for start in range(0, len(content), stride)]
+    ratio = sum(min(len(packet), _packed_size(packet)) for packet in packets) / sum(map(len, packets))
+    return Payload("random" if ratio > 0.9 else "zero" if ratio < 0.1 else "text", ratio, content)
+
+
+def _packed_size(packet: bytes) -> float:
+    # Deflate with fixed codes stands in for LZO and LZ4, which pack about a third less tightly.
+    packer = zlib.compressobj(1, wbits=-15, strategy=zlib.Z_FIXED)
+    return len(packer.compress(packet) + packer.flush()) * 1.35

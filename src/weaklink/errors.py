@@ -1,0 +1,69 @@
+"""The failures that users are told about, and the exit code of each."""
+
+import difflib
+import re
+from collections.abc import Iterable
+from enum import IntEnum
+
+
+class Exit(IntEnum):
+    FINE = 0
+    FAILED = 1
+    BAD_INPUT = 2
+    HOST_CANNOT = 3
+    INCONCLUSIVE = 4
+    INTERRUPTED = 130
+
+
+class WeaklinkError(Exception):
+    exit_code = Exit.FAILED
+
+
+class InputError(WeaklinkError):
+    exit_code = Exit.BAD_INPUT
+
+
+class HostError(WeaklinkError):
+    """This host lacks something; the message gives the cure."""
+
+    exit_code = Exit.HOST_CANNOT
+
+
+class Unsupported(HostError):
+    """This host cannot run one case. The others still run."""
+
+
+class SampleError(WeaklinkError):
+    """What ran was not what was asked for, or did not finish. It fails one case."""
+
+
+class LostReport(SampleError):
+    """iperf3's signal handler is not safe, so now and then it dies without its report."""
+
+
+class Interrupted(WeaklinkError):
+    exit_code = Exit.INTERRUPTED
+
+
+def printable(text: object) -> str:
+    """One line that neither a terminal nor the log of GitHub Actions would take for a command."""
+    line = "".join(letter if letter.isprintable() else " " if letter.isspace() else "?" for letter in str(text))
+    return re.sub(r"^(\s*):(?=:)", r"\1: ", line).replace("##[", "## [")
+
+
+def quoted(text: object) -> str:
+    """Users' text, made safe to print and short enough to read."""
+    shown = printable(str(text)[:200])
+    return f'"{shown[:77]}..."' if len(shown) > 80 else f'"{shown}"'
+
+
+def suggestion(typed: str, choices: Iterable[str]) -> str:
+    by_lower_case = {choice.lower(): choice for choice in choices}
+    typed = typed.lower()[:100]
+    close = difflib.get_close_matches(typed, by_lower_case, n=5, cutoff=0.6)
+    if close:
+        # Swapped letters are the commonest slip, and difflib does not favour them.
+        best = next((choice for choice in close if sorted(choice) == sorted(typed)), close[0])
+        return f"Did you mean {by_lower_case[best]}?"
+    names = list(by_lower_case.values())
+    return f"Choose from: {', '.join(names[:14])}{', ...' if len(names) > 14 else '.'}"

@@ -1,0 +1,104 @@
+"""Reading users' files with care, and writing files that stay the user's under sudo."""
+
+import codecs
+import contextlib
+import os
+import pwd
+import stat
+import tempfile
+from pathlib import Path
+
+from weaklink.errors import HostError, InputError, quoted
+
+MAX_INPUT_BYTES = 1_000_000
+
+
+def read_text(path: Path) -> str:
+    """A user's text file, in any usual encoding, with plain line ends."""
+    try:
+        mode = path.stat().st_mode
+        if not (stat.S_ISREG(mode) or stat.S_ISFIFO(mode)):
+            raise InputError(f"{path}: this is not a file. Name a text file.")
+        with path.open("rb") as file:
+            content = file.read(MAX_INPUT_BYTES + 1)
+    except OSError as error:
+        raise InputError(f"{path}: cannot read it: {error.strerror}. Check the path.") from None
+    if len(content) > MAX_INPUT_BYTES:
+        raise InputError(f"{path}: the file is over 1 MB. Check that it is the right one, or shorten it.")
+    if content.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
+        text = content.decode("utf-16", errors="replace")
+    else:
+        try:
+            text = content.decode("utf-8-sig")
+        except UnicodeDecodeError:
+            text = content.decode("cp1252", errors="replace")
+    if "\0" in text:
+        raise InputError(f"{path}: this is a binary file. Name a text file.")
+    text = text.replace("\r\n", "\n").replace("\r", "\n").rstrip("\x1a")
+    # Text pasted from web pages carries no-break and zero-width spaces.
+    return text.translate({0xA0: " ", 0x202F: " ", 0x200B: None, 0xFEFF: None})
+
+
+def confined_file(written: str, folder: Path) -> Path:
+    """Resolve a path that a file names. Such files arrive in pull requests, and we may be root."""
+    try:
+        path = (folder / written).resolve()
+        roots = [root for root in (folder.resolve(), Path.cwd()) if root != Path("/")]
+        inside = any(path.is_relative_to(root) for root in roots) or path.parent == folder.resolve()
+        regular = inside and path.is_file()
+    except (OSError, ValueError, RuntimeError):
+        raise ValueError(f"{quoted(written)} is not a usable path. Check its spelling.") from None
+    if not inside:
+        raise ValueError(f"{quoted(written)} lies outside this file's folder and the working directory. Move it there.")
+    if not regular:
+        raise ValueError(f"{quoted(written)} is not a file. Paths are relative to the file that names them.")
+    return path
+
+
+def _sudo_user() -> tuple[int, int] | None:
+    user, group = os.environ.get("SUDO_UID", ""), os.environ.get("SUDO_GID", "")
+    return (int(user), int(group)) if os.geteuid() == 0 and user.isdigit() and group.isdigit() else None
+
+
+def hand_to_user(path: Path) -> None:
+    if owner := _sudo_user():
+        with contextlib.suppress(OSError):  # some file systems have no owners
+            os.chown(path, *owner, follow_symlinks=False)
+
+
+def make_folder(path: Path) -> None:
+    for folder in [*reversed(path.parents), path]:
+        if not folder.is_dir():
+            folder.mkdir(exist_ok=True)
+            hand_to_user(folder)
+
+
+def write_file(path: Path, text: str) -> None:
+    """Replace a file whole or not at all."""
+    draft = None
+    try:
+        make_folder(path.parent)
+        if path.exists() and not path.is_file():  # such as /dev/stdout
+            path.write_text(text, encoding="utf-8")
+            return
+        handle, name = tempfile.mkstemp(dir=path.parent, prefix=f".{path.name}.")
+        draft = Path(name)
+        with os.fdopen(handle, "w", encoding="utf-8", newline="") as file:
+            file.write(text)
+        draft.chmod(0o644)
+        hand_to_user(draft)
+        draft.replace(path)
+    except OSError as error:
+        if draft:
+            draft.unlink(missing_ok=True)
+        raise HostError(f"{path}: cannot write it: {error.strerror}.") from None
+
+
+def cache_folder() -> Path:
+    if chosen := os.environ.get("WEAKLINK_CACHE"):
+        return Path(chosen)
+    home = Path.home()
+    if owner := _sudo_user():
+        with contextlib.suppress(KeyError):
+            home = Path(pwd.getpwuid(owner[0]).pw_dir)
+    return Path(os.environ.get("XDG_CACHE_HOME") or home / ".cache") / "weaklink"

@@ -1,0 +1,1 @@
+"""Private: the backends that build a lab; the only privileged code."""

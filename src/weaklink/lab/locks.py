@@ -1,0 +1,89 @@
+"""File locks between runs. The kernel drops them when a process dies, however it dies."""
+
+import contextlib
+import fcntl
+import hashlib
+import os
+import re
+import secrets
+import socket
+from collections.abc import Callable, Iterator, Sequence
+from pathlib import Path
+
+from weaklink import interruption
+from weaklink.errors import HostError
+
+# Not TMPDIR: runs by different users must meet here.
+_FOLDER = Path("/tmp")
+_THIS_MACHINE = hashlib.sha256(socket.gethostname().encode()).hexdigest()[:4]
+
+
+def _try_lock(name: str) -> int | None:
+    path = _FOLDER / f"weaklink-{name}.lock"
+    try:
+        with contextlib.suppress(FileExistsError):
+            created = os.open(path, os.O_CREAT | os.O_EXCL, 0o444)
+            os.fchmod(created, 0o444)
+            os.close(created)
+        handle = os.open(path, os.O_RDONLY | os.O_NOFOLLOW | os.O_NONBLOCK)
+    except OSError as error:
+        raise HostError(f"{path}: cannot open this lock: {error.strerror}.") from None
+    try:
+        fcntl.flock(handle, fcntl.LOCK_EX | fcntl.LOCK_NB)
+    except BlockingIOError:
+        os.close(handle)
+        return None
+    return handle
+
+
+def _forget(run: str, handle: int) -> None:
+    with contextlib.suppress(OSError):
+        (_FOLDER / f"weaklink-run-{run}.lock").unlink()
+    os.close(handle)
+
+
+@contextlib.contextmanager
+def run_label() -> Iterator[str]:
+    """A fresh label for all that a run makes. It counts as alive within this block."""
+    run = _THIS_MACHINE + secrets.token_hex(4)
+    handle = _try_lock(f"run-{run}")
+    assert handle is not None
+    try:
+        yield run
+    finally:
+        _forget(run, handle)
+
+
+def is_dead(run: str) -> bool:
+    """A label from another machine that shares this Docker engine is never taken for dead."""
+    if not re.fullmatch(_THIS_MACHINE + "[0-9a-f]{8}", run) or (handle := _try_lock(f"run-{run}")) is None:
+        return False
+    _forget(run, handle)
+    return True
+
+
+@contextlib.contextmanager
+def locked_cores(available: Sequence[int], count: int, say: Callable[[str], None]) -> Iterator[list[int]]:
+    """Waits until `count` cores are free of other runs. It holds none while waiting, so it cannot deadlock."""
+    held: dict[int, int] = {}
+
+    def release() -> None:
+        while held:
+            os.close(held.popitem()[1])
+
+    def take() -> bool:
+        for core in reversed(available):  # core 0 serves the most interrupts
+            if len(held) < count and (handle := _try_lock(f"core-{core}")) is not None:
+                held[core] = handle
+        if len(held) < count:
+            release()
+        return bool(held)
+
+    try:
+        if not take():
+            say(f"Waiting for {count} free host core{'s' * (count > 1)}: another weaklink run is measuring.")
+            while not take():
+                interruption.sleep(0.3 + secrets.randbelow(200) / 1000)
+        yield list(held)
+    finally:
+        release()

@@ -1,0 +1,1 @@
+"""Private: calibration, the pace tunnel, and taking samples."""

@@ -1,0 +1,64 @@
+"""The pace tunnel: the case's stock twin, run at the same time, on the same host core, under the same quota.
+
+A host's moods slow kernel work, table look-ups and arithmetic by different amounts, so only a tunnel
+that does the same kinds of work suffers the same noise. The twin keeps what a profile has figures for.
+All else is stock: one tunnel, the stock OpenVPN, UDP transport, default tuning, an open link.
+"""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
+
+from weaklink.cpu.payload import Payload
+from weaklink.lab.backend import NODES, PACE_LANE
+from weaklink.measure.observation import Observation
+from weaklink.measure.setup import NodeSetup, Setup
+from weaklink.scenario.case import HOST, Case
+
+_OPEN_LINK_BITS_S = 20e9  # never full, but it passes through a shaper, as a case's link does
+_STARVED_BELOW = 0.92
+
+
+def stock_twin(case: Case) -> Case:
+    return Case(
+        HOST,
+        role=case.role,
+        cipher=case.ciphers[0],
+        auth=case.auth,
+        compression="lzo" if case.compression == "lzo-adaptive" else case.compression,
+        keying=case.keying,
+        traffic="udp" if case.traffic == "udp" else "tcp",
+        datagram_bytes=case.datagram_bytes,
+        direction=case.direction,
+    ).normalised()
+
+
+def pace_setup(twin: Case, payload: Payload, nodes: Mapping[str, NodeSetup], expected_bits_s: float) -> Setup:
+    one_core = {node: replace(setup, cores=1) for node, setup in nodes.items()}
+    return Setup(twin, payload, one_core, dict.fromkeys(NODES, _OPEN_LINK_BITS_S), expected_bits_s, lane=PACE_LANE)
+
+
+@dataclass(frozen=True)
+class PaceReading:
+    """CPU seconds per payload byte on each limited node."""
+
+    assumed: dict[str, float]  # when the quotas were worked out
+    measured: dict[str, float]
+    spent: float  # the share of its quota that the busier node got to use
+
+    @property
+    def starved(self) -> bool:
+        return self.spent < _STARVED_BELOW
+
+    def slowness(self, node: str) -> float:
+        return self.measured[node] / self.assumed[node]
+
+
+def read_pace(observation: Observation, assumed: Mapping[str, float]) -> PaceReading:
+    span, quotas = observation.span, observation.setup.quotas
+    # A window of few periods can end just before a refill; that is no sign of a busy host.
+    slack = observation.setup.period_seconds / span.seconds / 2
+    return PaceReading(
+        dict(assumed),
+        {node: observation.seconds_per_byte(node) for node in assumed},
+        max(span.cpu_share(slot) / quota.share for slot, quota in quotas.items()) + slack,
+    )

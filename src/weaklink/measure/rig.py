@@ -1,0 +1,153 @@
+"""A lab at work: runs setups, one in each lane, and observes them over the same stretch of time."""
+
+import shlex
+import time
+from collections.abc import Mapping, Sequence
+from contextlib import suppress
+from functools import cached_property
+
+from weaklink import interruption
+from weaklink.cpu.mask import mask_held
+from weaklink.errors import LostReport, SampleError, Unsupported
+from weaklink.lab.backend import LANES, NODES, PACE_LANE, Lab, core_slot
+from weaklink.lab.control import Control
+from weaklink.lab.counters import Span, take_snapshot
+from weaklink.lab.wiring import Wiring, install_scripts
+from weaklink.measure.observation import Observation
+from weaklink.measure.setup import Setup, sender
+from weaklink.measure.traffic import Traffic
+from weaklink.measure.tunnels import Tunnels
+from weaklink.tools import openvpn
+from weaklink.tools.keys import Keys
+
+_WATCH_SECONDS = 2.5
+_PING_START_SECONDS = 0.02
+_FACTS = {
+    "machine": "uname -m",
+    "kernel": "uname -r",
+    "cpu": "grep -m1 -E '^(model name|CPU part)' /proc/cpuinfo | cut -d: -f2",
+    "cgroups": "if [ -e /sys/fs/cgroup/cgroup.controllers ]; then echo v2; else echo v1; fi",
+    "iperf3": "iperf3 --version | head -n1 | cut -d' ' -f2",
+}
+
+
+class Rig:
+    def __init__(self, lab: Lab) -> None:
+        self.lab = lab
+        self.control = Control(lab)
+        install_scripts(self.control)
+        self._wirings = {lane: Wiring(self.control, lane) for lane in LANES}
+        self._keys = Keys()
+        self._limited: bool | None = None
+        self._masks_checked: list[tuple[str, Mapping[str, str]]] = []
+        self._turn = 0
+
+    @cached_property
+    def facts(self) -> dict[str, str]:
+        """The host and tools, as the device sees them."""
+        return self._facts(core_slot("device", 0), self.lab.openvpn)
+
+    @cached_property
+    def stock_facts(self) -> dict[str, str]:
+        return self._facts(PACE_LANE + "device", "openvpn")
+
+    def _facts(self, slot: str, program: str) -> dict[str, str]:
+        shell = self.lab.slots[slot].shell
+        facts = {name: shell.run(f"{command}; true").strip() for name, command in _FACTS.items()}
+        return facts | openvpn.parse_version(shell.run(f"{shlex.quote(program)} --version; true"))
+
+    def is_whole(self) -> bool:
+        try:
+            self.control.run_each(dict.fromkeys(self.lab.slots, "true"))
+        except SampleError:
+            return False
+        return True
+
+    def observe(self, setups: Sequence[Setup], seconds: float) -> list[Observation]:
+        for _ in range(2):
+            with suppress(LostReport):
+                return self._observe(setups, seconds)
+        return self._observe(setups, seconds)
+
+    def _observe(self, setups: Sequence[Setup], seconds: float) -> list[Observation]:
+        self.schedule(limited=setups[0].limited)
+        for setup in setups:
+            self._prepare(setup)
+        # Fresh ports keep the last sample's stray packets out of this one.
+        self._turn = (self._turn + 1) % 50
+        longest = seconds + setups[0].warm_up_seconds + 3 * setups[0].patience_seconds
+        all_tunnels = [Tunnels(self.control, setup, 11_000 + 100 * self._turn) for setup in setups]
+        traffics = [Traffic(self.control, setup, 20_000 + 200 * self._turn, seconds, longest) for setup in setups]
+        try:
+            remarks = [tunnels.start(self._keys) for tunnels in all_tunnels]
+            span = self._measure(setups, all_tunnels, traffics, seconds)
+            all_tunnels[0].check_paths("at the end of the sample")
+            return [
+                Observation(
+                    setup,
+                    span,
+                    traffic.results(span.seconds),
+                    traffic.round_trips_ms(),
+                    {way: tunnels.compressor_share(sender(way)) for way in setup.case.directions},
+                    remarked,
+                    self._wirings[setup.lane].methods(),
+                    1 if setup.limited else len(self.lab.plan.host_cores),
+                )
+                for setup, tunnels, traffic, remarked in zip(setups, all_tunnels, traffics, remarks, strict=True)
+            ]
+        finally:
+            self.control.kill([process for part in (*traffics, *all_tunnels) for process in part.processes])
+
+    def schedule(self, *, limited: bool) -> None:
+        if limited != self._limited:
+            cores = self.lab.plan.host_cores
+            # Without wake-up preemption each process works through its queue, so a packet's cost is steady.
+            self.control.schedule(cores[:1] if limited else cores, batch=limited)
+            self._limited = limited
+
+    def _prepare(self, setup: Setup) -> None:
+        for node in NODES:
+            self.check_mask(setup.slot_of(node, 0), setup.nodes[node].mask)
+        wiring = self._wirings[setup.lane]
+        wiring.wire(setup.case, setup.window_bytes, setup.queue_packets)
+        wiring.shape(setup.case.path_mtu, {node: setup.shaping(node) for node in NODES})
+
+    def check_mask(self, slot: str, mask: Mapping[str, str]) -> None:
+        if mask and (slot, mask) not in self._masks_checked:
+            assignments = " ".join(f"{name}={shlex.quote(value)}" for name, value in mask.items())
+            said = self.lab.slots[slot].shell.run(f"{assignments} openssl info -cpusettings; true")
+            if not mask_held(mask, said):
+                raise Unsupported(f"OpenSSL ignored the instruction-set mask ({said.strip()[:100]}). Use OpenSSL 3")
+            self._masks_checked.append((slot, mask))
+
+    def _measure(
+        self, setups: Sequence[Setup], all_tunnels: Sequence[Tunnels], traffics: Sequence[Traffic], seconds: float
+    ) -> Span:
+        """The quotas are written once, when all is running: each write refills a quota."""
+        quotas = {slot: quota for setup in setups for slot, quota in setup.quotas.items()}
+        # Senders come last, since unlimited traffic would slow every later start.
+        for step in (Traffic.start_receivers, Traffic.start_senders, Traffic.await_connections):
+            for traffic in traffics:
+                step(traffic)
+        try:
+            self.lab.limit(quotas)
+            warm_at = time.monotonic() + setups[0].warm_up_seconds
+            interruption.sleep(setups[0].warm_up_seconds - _PING_START_SECONDS)
+            for traffic in traffics:
+                traffic.start_ping()
+            interruption.sleep(warm_at - time.monotonic())
+            first = take_snapshot(self.control)
+            ends_at = time.monotonic() + seconds
+            while (left := ends_at - time.monotonic()) > 0:
+                interruption.sleep(min(left, _WATCH_SECONDS))
+                for part in (*all_tunnels, *traffics):
+                    part.check_running()
+            span = Span(first, take_snapshot(self.control))
+            self.control.signal([process for traffic in traffics for process in traffic.processes], "TERM")
+            for traffic in traffics:
+                traffic.await_exit()
+        finally:
+            self.lab.limit(dict.fromkeys(quotas))
+        if abs(span.seconds - seconds) > 1 + seconds:
+            raise SampleError("the host slept, or its clock was set, during the sample")
+        return span

@@ -1,0 +1,159 @@
+"""Runs iperf3 and ping across a wired lab."""
+
+import hashlib
+import shlex
+from dataclasses import dataclass
+from typing import Any
+
+from weaklink import interruption
+from weaklink.errors import LostReport, SampleError
+from weaklink.lab.backend import NODES
+from weaklink.lab.control import Control, Launch, Process
+from weaklink.lab.wiring import flow_address, other
+from weaklink.measure.setup import UNSCALED_WINDOW, Setup, sender
+from weaklink.tools import iperf3, kernel, ping
+
+_PING_INTERVAL = {"ping": 0.02, "tcp": 0.05, "udp": 0.05}
+_DEFAULT_BUFFER_LIMIT = 212_992
+# Writes whole blocks, for ever: iperf3 stops at end of file, and shrinks its block after a short read.
+_FEEDER = 'exec >"$1"; while dd if="$2" bs="$3" count="$4" status=none; do :; done'
+
+
+@dataclass(frozen=True)
+class FlowResult:
+    direction: str
+    path: int
+    received: iperf3.Window
+    sent: iperf3.Window
+    reports: dict[str, Any]
+
+
+class Traffic:
+    def __init__(self, control: Control, setup: Setup, port: int, seconds: float, longest_seconds: float) -> None:
+        self._longest_seconds = round(longest_seconds)  # a flow that nobody stops ends by itself
+        self._control, self._setup, self._case = control, setup, setup.case
+        self.processes: list[Process] = []
+        self._iperfs: dict[tuple[str, int, str], Process] = {}
+        self._ping: list[Process] = []
+        self._flows: dict[tuple[str, int], iperf3.Flow] = {}
+        if self._case.traffic != "ping":
+            buffer = self._largest_buffer() if self._case.traffic == "udp" else None
+            if 0 < setup.window_bytes < UNSCALED_WINDOW:
+                buffer = setup.window_bytes
+            for direction in self._case.directions:
+                for path in range(self._case.paths):
+                    self._flows[direction, path] = self._flow(direction, path, port + len(self._flows), seconds, buffer)
+
+    def _largest_buffer(self) -> int:
+        limits = self._control.read(f"/proc/sys/net/core/{name}mem_max" for name in "rw").values()
+        return min(2**22, *(int(limit or _DEFAULT_BUFFER_LIMIT) for limit in limits))
+
+    def _flow(self, direction: str, path: int, port: int, seconds: float, buffer: int | None) -> iperf3.Flow:
+        setup, case = self._setup, self._case
+        flow_bits_s = min(setup.expected_bits_s, setup.link_bits_s[sender(direction)]) / setup.flow_count
+        payload_file = "/dev/zero" if setup.payload.kind == "zero" else None
+        return iperf3.Flow(
+            source=flow_address(sender(direction), path),
+            target=flow_address(other(sender(direction)), path),
+            port=port,
+            streams=case.streams,
+            longest_seconds=self._longest_seconds,
+            interval_seconds=0.1 if seconds <= 10 else round(seconds / 100, 1),
+            datagram_bytes=case.datagram_bytes,
+            offered_bits_s=setup.offered_bits_s.get(direction, 0) / case.paths,
+            buffer_bytes=buffer,
+            tcp_block_bytes=32768 if flow_bits_s > 2e6 else 2048,  # iperf3 may count whole blocks only
+            payload_file=self._control.path(f"{setup.lane}feed-{direction}-{path}") if setup.payload.content else payload_file,
+        )
+
+    def start_receivers(self) -> None:
+        if self._setup.payload.content and self._flows:
+            self._start_feeders()
+        self._start_iperfs("receiver")
+        self._await_sockets("tcp", "listening", 1)
+
+    def start_senders(self) -> None:
+        self._start_iperfs("sender")
+
+    def await_connections(self) -> None:
+        control_connections = 0 if self._case.traffic == "udp" else 1
+        self._await_sockets(self._case.traffic, "connected", self._case.streams + control_connections)
+
+    def _start_feeders(self) -> None:
+        content, control = self._setup.payload.content, self._control
+        name = f"payload-{hashlib.sha256(content).hexdigest()[:16]}"
+        if control.hub.run(f"test -e {shlex.quote(control.path(name))} || echo missing"):
+            control.write({name: content})
+        pipes = shlex.join(str(flow.payload_file) for flow in self._flows.values())
+        control.hub.run(f"rm -f {pipes} && mkfifo {pipes}")
+        self.processes += control.launch(
+            [
+                Launch(
+                    f"{self._setup.lane}feeder {direction} {path}",
+                    f"{self._setup.lane}{sender(direction)}-lan",
+                    [
+                        *("sh", "-c", _FEEDER, "feeder", str(flow.payload_file), control.path(name)),
+                        *(str(flow.block_bytes), str(len(content) // flow.block_bytes)),
+                    ],
+                )
+                for (direction, path), flow in self._flows.items()
+            ]
+        )
+
+    def _start_iperfs(self, end: str) -> None:
+        launches = []
+        for (direction, path), flow in self._flows.items():
+            node = sender(direction) if end == "sender" else other(sender(direction))
+            slot = self._setup.traffic_slot(node) if self._case.role == "router" else self._setup.slot_of(node, path)
+            arguments = iperf3.sender_arguments(flow) if end == "sender" else iperf3.receiver_arguments(flow)
+            launches.append(Launch(f"iperf3 {end} {path + 1} on the {self._setup.place(node)} side", slot, arguments))
+        started = self._control.launch(launches)
+        self._iperfs |= {(*key, end): process for key, process in zip(self._flows, started, strict=True)}
+        self.processes += started
+
+    def _await_sockets(self, protocol: str, state: str, each: int) -> None:
+        """Looks at the receivers' socket tables, since connecting to one would use up its single test."""
+        slots = self._control.lab.slots
+        tables = {node: f"/proc/{slots[self._setup.traffic_slot(node)].pid}/net/{protocol}" for node in NODES}
+
+        def arrived() -> bool:
+            texts = self._control.read(tables.values())
+            ports = {node: kernel.local_ports(texts[table], state) for node, table in tables.items()}
+            if all(ports[other(sender(way))].count(flow.port) >= each for (way, _), flow in self._flows.items()):
+                return True
+            self.check_running()
+            return False
+
+        if self._flows and not interruption.wait_until(arrived, self._setup.patience_seconds):
+            raise SampleError("iperf3 hung while starting")
+
+    def start_ping(self) -> None:
+        interval = _PING_INTERVAL[self._case.traffic] * self._setup.slow_motion
+        arguments = ping.ping_arguments(flow_address("device", 0), flow_address("peer", 0), interval)
+        self._ping = self._control.launch([Launch(f"{self._setup.lane}ping", self._setup.traffic_slot("device"), arguments)])
+        self.processes += self._ping
+
+    def check_running(self) -> None:
+        states = self._control.states(self._iperfs.values())
+        for process in self._iperfs.values():
+            if states.get(process) == "T":
+                raise SampleError(f"{process.name} hung: it was stopped")
+        # One end's death ends the other, and the one that left no report is the cause.
+        ended = self._control.logs([process for process in self._iperfs.values() if process not in states])
+        for process in sorted(ended, key=lambda process: len(ended[process])):
+            raise SampleError(f"{process.name} ended early: {iperf3.complaint(ended[process])}")
+
+    def await_exit(self) -> None:
+        if not self._control.wait_for_exit(self._iperfs.values(), self._setup.patience_seconds):
+            raise LostReport("iperf3 hung: it did not end when told to")
+
+    def results(self, seconds: float) -> list[FlowResult]:
+        logs, results = self._control.logs(self._iperfs.values()), []
+        for direction, path in self._flows:
+            reports = {end: iperf3.parse_report(logs[self._iperfs[direction, path, end]]) for end in ("receiver", "sender")}
+            received, sent = (iperf3.last_window(report, seconds) for report in reports.values())
+            results.append(FlowResult(direction, path, received, sent, reports))
+        return results
+
+    def round_trips_ms(self) -> list[float]:
+        return ping.round_trips_ms("".join(self._control.logs(self._ping).values()))

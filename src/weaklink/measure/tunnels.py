@@ -1,0 +1,138 @@
+"""Starts a case's OpenVPN processes, and proves that they run as asked."""
+
+import shlex
+from collections.abc import Mapping, Sequence
+
+from weaklink import interruption
+from weaklink.errors import SampleError
+from weaklink.lab.backend import NODES, PACE_LANE
+from weaklink.lab.control import Control, Launch, Process
+from weaklink.lab.wiring import DEVICE_ADDRESS, flow_address, process_count
+from weaklink.measure.setup import Setup
+from weaklink.tools import openvpn, ping
+from weaklink.tools.keys import Keys
+
+
+class Tunnels:
+    def __init__(self, control: Control, setup: Setup, port: int) -> None:
+        self._control, self._setup, self._case = control, setup, setup.case
+        self._ends = {node: self._plan_ends(node, port) for node in NODES}
+        self._started: dict[Process, tuple[str, openvpn.End]] = {}
+
+    @property
+    def processes(self) -> list[Process]:
+        return list(self._started)
+
+    def _plan_ends(self, node: str, port: int) -> list[openvpn.End]:
+        case, shared = self._case, self._case.layout == "server"
+        return [
+            openvpn.End(
+                listens=node == "device",
+                tunnel=index,
+                ciphers=case.ciphers if shared and node == "device" else [case.ciphers[index]],
+                address=DEVICE_ADDRESS,
+                port=port + (0 if shared else index),
+                spare_buffer=self._setup.spare_buffer(node),
+                client_folder=self._control.lab.scratch,
+            )
+            for index in range(process_count(case, node))
+        ]
+
+    def start(self, keys: Keys) -> list[str]:
+        """Returns once they are proven to carry traffic as asked, with any remarks for the user."""
+        if self._case.tunnels:
+            self._launch(keys)
+        self.check_paths("after it started")
+        return self._verify()
+
+    def _launch(self, keys: Keys) -> None:
+        control, case, setup = self._control, self._case, self._setup
+        files = {
+            f"{setup.lane}{node}-{end.tunnel}.conf": openvpn.config(case, end, keys)
+            for node, ends in self._ends.items()
+            for end in ends
+        }
+        if case.keying == "tls":
+            for tunnel in range(case.tunnels):
+                files[openvpn.client_name(tunnel)] = f"ifconfig-push {flow_address('peer', tunnel)} 255.255.0.0\n"
+        control.write(files)
+        for node, ends in self._ends.items():
+            launches = [
+                Launch(
+                    f"OpenVPN {end.tunnel + 1} on the {setup.place(node)}",
+                    setup.slot_of(node, end.tunnel),
+                    ["openvpn" if setup.lane == PACE_LANE else control.lab.openvpn, "--config", "stdin"],
+                    setup.host_cores_of(node, end.tunnel, control.lab.plan.host_cores),
+                    setup.nodes[node].mask,
+                    stdin=control.path(f"{setup.lane}{node}-{end.tunnel}.conf"),
+                )
+                for end in ends
+            ]
+            self._started |= {process: (node, end) for process, end in zip(control.launch(launches), ends, strict=True)}
+            # A first packet sent to a port that is not open yet would cost a second's wait.
+            self._await_log(openvpn.LISTENING if node == "device" else openvpn.KEYED[str(case.keying)])
+
+    def _await_log(self, pattern: str) -> None:
+        def arrived() -> bool:
+            if waiting := self._control.lacking(self.processes, pattern):
+                self.check_running(waiting)
+            return not waiting
+
+        if not interruption.wait_until(arrived, self._setup.patience_seconds):
+            stuck = self._control.lacking(self.processes, pattern) or self.processes
+            raise SampleError(f"{stuck[0].name} hung while starting: {self._complaint(stuck[0])}")
+
+    def _complaint(self, process: Process) -> str:
+        return openvpn.complaint(self._control.logs([process])[process])
+
+    def check_running(self, processes: Sequence[Process] | None = None) -> None:
+        states = self._control.states(processes or self.processes)
+        for process in processes or self.processes:
+            if process not in states:
+                raise SampleError(f"{process.name} ended early: {self._complaint(process)}")
+            if states[process] == "T":
+                raise SampleError(f"{process.name} hung: it was stopped")
+
+    def check_paths(self, when: str) -> None:
+        """Ping through every path."""
+        case, setup = self._case, self._setup
+        interval, deadline = max(0.01, setup.round_trip_seconds / 2), round(setup.patience_seconds)
+        pings = [
+            shlex.join(ping.ping_arguments(flow_address("peer", path), flow_address("device", path), interval, 1, deadline))
+            for path in range(case.paths)
+        ]
+        shell = self._control.lab.slots[setup.traffic_slot("peer")].shell
+        if "silent" in shell.run(f"{' && '.join(pings)} || echo silent"):
+            self.check_running()
+            raise SampleError(f"no traffic passed through the tunnel {when}; OpenVPN may have hung")
+
+    def _verify(self) -> list[str]:
+        remarks = set()
+        for process, log in self._control.logs(self.processes).items():
+            openvpn.verify_log(log, self._case, self._started[process][1])
+            for name, granted in openvpn.granted_buffers(log).items():
+                if granted < (getattr(self._case, name) or 0):
+                    limit = "net.core.rmem_max" if name == "rcvbuf" else "net.core.wmem_max"
+                    remarks.add(f"{name} was held to {granted} by this host's {limit}")
+        masks = {process: self._setup.nodes[node].mask for process, (node, _) in self._started.items()}
+        self._verify_masks({process: mask for process, mask in masks.items() if mask})
+        return sorted(remarks)
+
+    def _verify_masks(self, masks: Mapping[Process, Mapping[str, str]]) -> None:
+        environments = self._control.read(f"/proc/{process.pid}/environ" for process in masks) if masks else {}
+        for process, mask in masks.items():
+            found = environments[f"/proc/{process.pid}/environ"].split("\0")
+            if any(f"{name}={value}" not in found for name, value in mask.items()):
+                raise SampleError(f"{process.name} ran without its instruction-set mask")
+
+    def compressor_share(self, node: str) -> float | None:
+        """How much of what this node sent was offered to its compressor. A server does not tell."""
+        asked = [process for process, (owner, _) in self._started.items() if owner == node]
+        if not self._case.compresses or (node == "device" and self._case.layout == "server"):
+            return None
+        self._control.signal(asked, "USR2")
+        if not interruption.wait_until(lambda: not self._control.lacking(asked, "^END"), self._setup.patience_seconds):
+            raise SampleError(f"OpenVPN on the {node} hung: it printed no statistics")
+        counters = [openvpn.statistics(log) for log in self._control.logs(asked).values()]
+        read = sum(counter.get("TUN/TAP read", 0) for counter in counters)
+        return sum(counter.get("pre-compress", 0) for counter in counters) / max(1, read)

@@ -1,0 +1,1 @@
+"""Private: stored runs, statistics, comparisons and reports."""

@@ -1,0 +1,104 @@
+"""The ciphers and digests of OpenVPN 2.6 with OpenSSL 3, as a table, so that validation runs no program."""
+
+import re
+
+from weaklink.errors import quoted, suggestion
+
+NONE = "none"
+_KEY_BITS = (128, 192, 256)
+_BLOCK_MODES = ("CBC", "CFB", "CFB1", "CFB8", "OFB")
+
+CIPHERS: tuple[str, ...] = (
+    "AES-256-GCM",
+    "AES-128-GCM",
+    "CHACHA20-POLY1305",
+    "AES-192-GCM",
+    NONE,
+    *(f"{name}-{bits}-{mode}" for name in ("AES", "CAMELLIA", "ARIA") for mode in _BLOCK_MODES for bits in _KEY_BITS),
+    *(f"ARIA-{bits}-GCM" for bits in _KEY_BITS),
+    *(f"{name}-{mode}" for name in ("DES", "DES-EDE3") for mode in _BLOCK_MODES),
+    *(f"{name}-{mode}" for name in ("BF", "CAST5", "DES-EDE", "RC2", "SEED", "SM4") for mode in ("CBC", "CFB", "OFB")),
+    "DESX-CBC",
+    "RC2-40-CBC",
+    "RC2-64-CBC",
+)
+
+DIGEST_BYTES: dict[str, int] = {
+    "SHA256": 32, "SHA1": 20, "SHA224": 28, "SHA384": 48, "SHA512": 64, NONE: 0,
+    "MD4": 16, "MD5": 16, "RIPEMD160": 20, "whirlpool": 64, "MD5-SHA1": 36,
+    "SHA512-224": 28, "SHA512-256": 32, "SHA3-224": 28, "SHA3-256": 32, "SHA3-384": 48, "SHA3-512": 64,
+    "BLAKE2b512": 64, "BLAKE2s256": 32, "SM3": 32,
+}  # fmt: skip
+
+
+def _bare(name: str) -> str:
+    return re.sub(r"[^a-z0-9]", "", name.lower())
+
+
+_CIPHER_SPELLINGS = {_bare(name): name for name in CIPHERS} | {
+    "chacha": "CHACHA20-POLY1305",
+    "chacha20": "CHACHA20-POLY1305",
+    "chachapoly": "CHACHA20-POLY1305",
+    "blowfish": "BF-CBC",
+    "3des": "DES-EDE3-CBC",
+    "null": NONE,
+    "no": NONE,
+    "off": NONE,
+}
+_DIGEST_SPELLINGS = {prefix + _bare(name): name for name in DIGEST_BYTES for prefix in ("", "rsa", "hmac")} | {
+    "sha2224": "SHA224",
+    "sha2256": "SHA256",
+    "sha2384": "SHA384",
+    "sha2512": "SHA512",
+    "rmd160": "RIPEMD160",
+    "null": NONE,
+    "no": NONE,
+    "off": NONE,
+}
+
+
+def find_cipher(typed: str) -> str | None:
+    return _CIPHER_SPELLINGS.get(_bare(typed))
+
+
+def find_digest(typed: str) -> str | None:
+    return _DIGEST_SPELLINGS.get(_bare(typed))
+
+
+def parse_cipher(typed: str) -> str:
+    if name := find_cipher(typed):
+        return name
+    raise ValueError(f"{quoted(typed)} is unknown. {suggestion(typed, CIPHERS)}")
+
+
+def parse_digest(typed: str) -> str:
+    if name := find_digest(typed):
+        return name
+    raise ValueError(f"{quoted(typed)} is unknown. {suggestion(typed, DIGEST_BYTES)}")
+
+
+def is_aead(cipher: str) -> bool:
+    return cipher.endswith(("-GCM", "-POLY1305"))
+
+
+def works_with_static_key(cipher: str) -> bool:
+    return cipher == NONE or cipher.endswith("-CBC")
+
+
+def has_64_bit_block(cipher: str) -> bool:
+    return cipher.startswith(("BF-", "CAST5-", "DES", "RC2-"))
+
+
+def weakness(setting: str, value: object) -> str | None:
+    """Why a value is unsafe to deploy, however fast it is."""
+    if setting == "cipher" and value == NONE:
+        return "cipher none does not encrypt"
+    if setting == "cipher" and has_64_bit_block(str(value)):
+        return f"{value} has a 64-bit block (SWEET32)"
+    if setting == "auth" and value == NONE:
+        return "auth none lets anyone alter packets"
+    if setting == "auth" and value in ("MD4", "MD5", "MD5-SHA1", "SHA1"):
+        return f"{value} is an obsolete digest"
+    if setting == "compression" and value not in (None, NONE, "stub"):
+        return "compression can leak secrets (VORACLE)"
+    return None

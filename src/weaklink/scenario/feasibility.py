@@ -1,0 +1,23 @@
+"""Combinations that no host could run."""
+
+from weaklink.scenario.algorithms import works_with_static_key
+from weaklink.scenario.case import Case
+
+
+def why_impossible(case: Case) -> str | None:
+    static = case.keying == "static"
+    rules = (
+        (static and case.layout == "server", "a server needs keying: tls"),
+        (
+            static and not all(map(works_with_static_key, case.ciphers)),
+            f"{case.cipher} needs keying: tls; a static key takes only CBC ciphers or none",
+        ),
+        (case.fragment and case.proto == "tcp", "fragment works only with proto: udp"),
+        (case.layout == "bond" and case.dev == "tun", "a bond needs dev: tap"),
+        (case.client_ciphers and case.layout != "server", "client_ciphers needs layout: server"),
+        (
+            case.emulated and not case.pinned,
+            "pinned: false needs cpu: host; a quota cannot emulate migration or NUMA costs",
+        ),
+    )
+    return next((reason for broken, reason in rules if broken), None)

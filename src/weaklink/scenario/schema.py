@@ -1,0 +1,28 @@
+"""The JSON Schema of scenario files, for editors. It offers the canonical spellings only."""
+
+from typing import Any
+
+from weaklink.resources import shipped
+from weaklink.scenario.settings import AXES, CASE_LISTS, OPTIONS
+
+
+def scenario_schema() -> dict[str, Any]:
+    axes = {}
+    for name, setting in AXES.items():
+        one = dict(setting.schema)
+        if name.endswith("cpu"):
+            one["examples"] = [*one["examples"], *shipped("cpu_profiles")]
+        axes[name] = {"description": setting.help, "anyOf": [one, {"type": "array", "minItems": 1, "items": one}]}
+    references = {name: {"$ref": f"#/definitions/{name}"} for name in axes}
+    entry = {"type": "object", "additionalProperties": False, "properties": references}
+    return {
+        "$schema": "http://json-schema.org/draft-07/schema#",
+        "title": "weaklink scenario",
+        "type": "object",
+        "required": ["cpu"],
+        "additionalProperties": False,
+        "properties": references
+        | {name: {"description": setting.help, **setting.schema} for name, setting in OPTIONS.items()}
+        | {name: {"description": help, "type": "array", "items": entry} for name, help in CASE_LISTS.items()},
+        "definitions": axes,
+    }

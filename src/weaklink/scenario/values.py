@@ -1,0 +1,106 @@
+"""Values as people type them. Each parser raises ValueError with the cure."""
+
+import math
+import re
+from collections.abc import Callable, Mapping
+
+from weaklink.errors import quoted, suggestion
+
+UNLIMITED = "unlimited"
+_YES = ("true", "yes", "on", "1", "y")
+_NO = ("false", "no", "off", "0", "n")
+_NUMBER = r"(\d{1,15}(?:\.\d{0,15})?|\.\d{1,15})"
+_RATE = re.compile(_NUMBER + r" *([kmg]?)(bits?(?:/s(?:ec)?)?|bps|b/s|be|b)?", re.IGNORECASE | re.ASCII)
+
+
+def one_of(*choices: str, aliases: Mapping[str, str] | None = None) -> Callable[[str], str]:
+    spellings = {choice: choice for choice in choices} | dict(aliases or {})
+
+    def parse(typed: str) -> str:
+        if choice := spellings.get(re.sub(r"[_ ]", "-", typed.lower())):
+            return choice
+        raise ValueError(f"{quoted(typed)} is unknown. {suggestion(typed, choices)}")
+
+    return parse
+
+
+def boolean(typed: str) -> bool:
+    if typed.lower() in _YES + _NO:
+        return typed.lower() in _YES
+    raise ValueError(f"{quoted(typed)} is neither true nor false. Write one of those.")
+
+
+def quantity(typed: str, units: Mapping[str, float], low: float, high: float, example: str) -> float:
+    match = re.fullmatch(r"\+?" + _NUMBER + r" *([a-zµ%/]*)", typed.lower().replace("_", ""), re.ASCII)
+    if not match or (match[2] not in units and (match[2] or float(match[1]))):
+        raise ValueError(f"{quoted(typed)} cannot be read. Write it like {example}.")
+    value = float(match[1]) * units.get(match[2], 0)
+    if not low <= value <= high:
+        raise ValueError(f"{quoted(typed)} is out of range. Use {plain(low)} to {plain(high)}, like {example}.")
+    return value
+
+
+def whole_number(low: int, high: int, units: Mapping[str, float] | None = None) -> Callable[[str], int]:
+    def parse(typed: str) -> int:
+        value = quantity(typed, {"": 1, **(units or {})}, low, high, str(min(high, max(low * 2, 2))))
+        if value != int(value):
+            raise ValueError(f"{quoted(typed)} is not a whole number. Write {round(value)}.")
+        return int(value)
+
+    return parse
+
+
+BYTE_UNITS = {"b": 1, "bytes": 1} | {
+    prefix + suffix: factor for prefix, factor in (("k", 2**10), ("m", 2**20)) for suffix in ("", "b", "ib")
+}
+
+
+def plain(number: float) -> str:
+    return f"{number:.6f}".rstrip("0").rstrip(".")
+
+
+def seconds(typed: str, low: float = 0.2, high: float = 3600) -> float:
+    units = {"": 1, "s": 1, "sec": 1, "seconds": 1, "ms": 0.001, "m": 60, "min": 60, "h": 3600}
+    return quantity(typed, units, low, high, "2 or 2s")
+
+
+def mbit_s(typed: str, *, bare_number: bool = False) -> float:
+    """One rate, in Mbit/s."""
+    match = _RATE.fullmatch(typed.strip())
+    if match and match[3] in ("B", "B/s", "Bps"):
+        raise ValueError(f"{quoted(typed)} looks like bytes per second. Write bits, like 100mbit.")
+    if not match or not (match[2] or match[3] or bare_number):
+        raise ValueError(f"{quoted(typed)} is not a rate. Write it with a unit, like 100mbit or 1 Gbit/s.")
+    prefix = match[2].lower() if match[2] or match[3] else "m"
+    rate = float(match[1]) * {"": 1e-6, "k": 1e-3, "m": 1, "g": 1e3}[prefix]
+    if not 0.1 <= rate <= 100_000:
+        raise ValueError(f"{quoted(typed)} is out of range. Use 100kbit to 100gbit.")
+    return rate
+
+
+def link_rate(typed: str) -> str:
+    """Canonical form: `100mbit`, `100mbit/20mbit` (down and up) or `unlimited`."""
+    if typed.lower() in (UNLIMITED, "none", "no", "off"):
+        return UNLIMITED
+    parts = re.split(r" */ *(?=[\d.])", typed)
+    if len(parts) > 2:
+        raise ValueError(f"{quoted(typed)} has too many rates. Write down/up, like 100mbit/20mbit.")
+    if len(parts) == 2 and re.fullmatch(_NUMBER, parts[0]):  # "100/20 Mbit/s"
+        parts[0] += parts[1].lstrip("0123456789.")
+    return "/".join(dict.fromkeys(f"{plain(mbit_s(part))}mbit" for part in parts))
+
+
+def down_and_up(canonical: str) -> tuple[float, float]:
+    if canonical == UNLIMITED:
+        return math.inf, math.inf
+    rates = [float(part.removesuffix("mbit")) for part in canonical.split("/")]
+    return rates[0], rates[-1]
+
+
+def link_delay(typed: str) -> str:
+    units = {"ms": 1, "msec": 1, "s": 1000, "us": 0.001, "µs": 0.001}
+    return f"{plain(quantity(typed, units, 0, 1000, '20ms'))}ms"
+
+
+def link_loss(typed: str) -> str:
+    return f"{plain(quantity(typed, {'%': 1}, 0, 50, '0.5%'))}%"

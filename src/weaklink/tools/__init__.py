@@ -1,0 +1,1 @@
+"""Private: arguments for, and parsers of, the outside programs."""

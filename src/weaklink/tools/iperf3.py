@@ -1,0 +1,100 @@
+"""iperf3's arguments and reports.
+
+The sender is always the client: `-R` can hang, and `-F` on a receiver overwrites its file. Flows are
+ended by a signal, all at one instant, so their last intervals line up however unevenly they started.
+"""
+
+import json
+import re
+from dataclasses import dataclass
+from typing import Any
+
+from weaklink.errors import LostReport, SampleError
+
+_UDP_BURST = 16  # a fixed burst keeps the wake-ups per packet the same at every rate
+_OUR_OWN_SIGNAL = re.compile(r"interrupt|has terminated|Broken pipe|reset by peer|unexpectedly|Connection refused")
+
+
+@dataclass(frozen=True)
+class Flow:
+    source: str
+    target: str
+    port: int
+    streams: int
+    longest_seconds: int
+    interval_seconds: float
+    datagram_bytes: int | None = None
+    offered_bits_s: float = 0
+    buffer_bytes: int | None = None
+    payload_file: str | None = None
+    tcp_block_bytes: int = 32768
+
+    @property
+    def block_bytes(self) -> int:
+        return self.datagram_bytes or self.tcp_block_bytes
+
+
+def receiver_arguments(flow: Flow) -> list[str]:
+    return ["iperf3", "-s", "-1", "-J", "-4", "-B", flow.target, "-p", str(flow.port), "-i", str(flow.interval_seconds)]
+
+
+def sender_arguments(flow: Flow) -> list[str]:
+    arguments = ["iperf3", "-c", flow.target, "-J", "-4", "-B", flow.source, "-p", str(flow.port)]
+    arguments += ["-t", str(flow.longest_seconds), "-P", str(flow.streams), "-l", str(flow.block_bytes)]
+    arguments += ["--connect-timeout", "20000", "-i", str(flow.interval_seconds)]
+    if flow.datagram_bytes:
+        arguments += ["-u", "-b", f"{flow.offered_bits_s / flow.streams:.0f}/{_UDP_BURST}"]
+    else:
+        arguments += ["-C", "cubic"]
+    arguments += ["-w", str(flow.buffer_bytes)] if flow.buffer_bytes else []
+    return arguments + (["-F", flow.payload_file] if flow.payload_file else [])
+
+
+def parse_report(output: str) -> dict[str, Any]:
+    """Some versions exit 0 on failure, so the report's own `error` is what counts."""
+    try:
+        report: dict[str, Any] = json.JSONDecoder().raw_decode(output[output.index("{") :])[0]
+    except ValueError:
+        raise LostReport(f"iperf3 left no report: {output.strip()[-200:] or 'no output'}") from None
+    error = report.get("error", "")
+    if not report.get("intervals") or (error and not _OUR_OWN_SIGNAL.search(error)):
+        raise SampleError(f"iperf3 failed: {error or 'it measured nothing'}")
+    return report
+
+
+@dataclass(frozen=True)
+class Window:
+    """The last stretch of one end's report."""
+
+    bytes: int
+    seconds: float
+    retransmits: int
+    longest_silence: float
+
+    @property
+    def bits_s(self) -> float:
+        return self.bytes * 8 / self.seconds
+
+
+def last_window(report: dict[str, Any], seconds: float) -> Window:
+    """The whole intervals that come nearest to the report's last `seconds`."""
+    intervals = [interval["sum"] for interval in report["intervals"]]
+    start = intervals[-1]["end"] - seconds
+    if start < -0.1 * seconds:
+        raise SampleError(f"iperf3 ran for {intervals[-1]['end']:.1f} s of {seconds:.1f} s")
+    chosen = [interval for interval in intervals if (interval["start"] + interval["end"]) / 2 >= start] or intervals[-1:]
+    silence = longest = 0.0
+    for interval in chosen:
+        silence = 0 if interval["bytes"] else silence + interval["seconds"]
+        longest = max(longest, silence)
+    return Window(
+        bytes=sum(interval["bytes"] for interval in chosen),
+        seconds=chosen[-1]["end"] - chosen[0]["start"],
+        retransmits=sum(interval.get("retransmits", 0) for interval in chosen),
+        longest_silence=longest,
+    )
+
+
+def complaint(output: str) -> str:
+    found = re.search(r'"error":\s*"([^"]*)"', output)
+    return found[1] if found else output.strip()[-200:] or "no output"

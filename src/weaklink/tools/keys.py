@@ -1,0 +1,48 @@
+"""Throw-away keys. They live in this process and in the lab's memory-backed folder, nowhere else."""
+
+import datetime
+import secrets
+from dataclasses import dataclass
+
+from cryptography import x509
+from cryptography.hazmat.primitives import hashes, serialization
+from cryptography.hazmat.primitives.asymmetric import ec
+
+
+@dataclass(frozen=True)
+class Identity:
+    certificate: str
+    key: str
+    fingerprint: str
+
+
+def new_identity(name: str) -> Identity:
+    key = ec.generate_private_key(ec.SECP256R1())
+    subject = x509.Name([x509.NameAttribute(x509.NameOID.COMMON_NAME, name)])
+    now, margin = datetime.datetime.now(datetime.timezone.utc), datetime.timedelta(days=365)
+    builder = x509.CertificateBuilder(
+        subject, subject, key.public_key(), x509.random_serial_number(), now - margin, now + margin
+    )
+    certificate = builder.sign(key, hashes.SHA256())
+    pem = serialization.Encoding.PEM
+    return Identity(
+        certificate.public_bytes(pem).decode(),
+        key.private_bytes(pem, serialization.PrivateFormat.PKCS8, serialization.NoEncryption()).decode(),
+        certificate.fingerprint(hashes.SHA256()).hex(":"),
+    )
+
+
+def new_static_key() -> str:
+    lines = [secrets.token_hex(16) for _ in range(16)]
+    return "\n".join(["-----BEGIN OpenVPN Static key V1-----", *lines, "-----END OpenVPN Static key V1-----\n"])
+
+
+class Keys:
+    def __init__(self) -> None:
+        self.static = new_static_key()
+        self._identities: dict[str, Identity] = {}
+
+    def identity(self, name: str) -> Identity:
+        if name not in self._identities:
+            self._identities[name] = new_identity(name)
+        return self._identities[name]

@@ -1,0 +1,161 @@
+"""Writes OpenVPN's configuration from a case, and checks its log against that case."""
+
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from weaklink.errors import HostError, SampleError, quoted
+from weaklink.scenario.algorithms import NONE, find_cipher, find_digest, is_aead
+from weaklink.scenario.case import Case
+from weaklink.tools.keys import Keys
+
+# Each compressor's directive, and the number that OpenVPN's log gives it.
+_COMPRESSORS = {
+    NONE: (None, 0),
+    "stub": ("compress stub", 1),
+    "lzo": ("comp-lzo yes", 2),
+    "lzo-adaptive": ("comp-lzo adaptive", 2),
+    "lz4": ("compress lz4", 4),
+    "lz4-v2": ("compress lz4-v2", 11),
+}
+_ADAPTIVE_FLAG = 1
+LISTENING = "link local|Listening for incoming"
+KEYED = {"tls": "Initialization Sequence Completed", "static": "link remote|connection established"}
+
+
+@dataclass(frozen=True)
+class End:
+    """One OpenVPN process. The listening end of a server has one cipher for each client."""
+
+    listens: bool
+    tunnel: int
+    ciphers: Sequence[str]
+    address: str  # the listening end's
+    port: int
+    spare_buffer: int | None = None  # receive buffer to ask for where the case names none
+    client_folder: str = ""
+
+
+def client_name(tunnel: int) -> str:
+    return f"client-{tunnel}"
+
+
+def config(case: Case, end: End, keys: Keys) -> str:
+    lines = [
+        f"dev vpn{end.tunnel}",
+        f"dev-type {case.dev}",
+        "ifconfig-noexec",  # the lab has wired the device already
+        "route-noexec",
+        "verb 4",
+        "suppress-timestamps",
+        "providers legacy default",
+        "setenv opt disable-dco",  # offload would escape mask and quota; builds without it lack the option
+        f"auth {case.auth or 'SHA256'}",
+        f"proto {'udp4' if case.proto == 'udp' else 'tcp4-server' if end.listens else 'tcp4-client'}",
+        *([f"local {end.address}", f"lport {end.port}"] if end.listens else [f"remote {end.address} {end.port}", "nobind"]),
+        *tuning_directives(case),
+    ]
+    if end.spare_buffer and case.rcvbuf is None:
+        lines.append(f"rcvbuf {end.spare_buffer}")
+    if directive := _COMPRESSORS[case.compression or NONE][0]:
+        lines += [directive, *(["allow-compression yes"] if case.compresses else [])]
+    if case.keying == "static":
+        lines += [f"cipher {end.ciphers[0]}", _inline("secret", keys.static)]
+        lines += ["setenv opt allow-deprecated-insecure-static-crypto"]  # for 2.7
+    else:
+        lines += _tls(case, end, keys)
+    return "\n".join(lines) + "\n"
+
+
+def tuning_directives(case: Case) -> list[str]:
+    numbers = ("tun_mtu", "mssfix", "fragment", "sndbuf", "rcvbuf", "txqueuelen")
+    lines = [f"{name.replace('_', '-')} {value}" for name in numbers if (value := getattr(case, name)) is not None]
+    return lines + (["fast-io"] if case.fast_io else [])
+
+
+def _tls(case: Case, end: End, keys: Keys) -> list[str]:
+    """Always a server and its clients, as most people run it. Point-to-point TLS also idles a second at start."""
+    clients = [client_name(tunnel) for tunnel in range(end.tunnel, end.tunnel + len(end.ciphers))]
+    own, others = (keys.identity("server"), clients) if end.listens else (keys.identity(clients[0]), ["server"])
+    lines = [
+        f"data-ciphers {':'.join(dict.fromkeys(end.ciphers))}",
+        "tls-timeout 1",
+        _inline("cert", own.certificate),
+        _inline("key", own.key),
+        *(f"peer-fingerprint {keys.identity(name).fingerprint}" for name in others),
+    ]
+    if not end.listens:
+        return [*lines, "client"]
+    lines += ["mode server", "tls-server", "dh none", f"client-config-dir {end.client_folder}"]
+    return [*lines, "topology subnet", 'push "topology subnet"', "ifconfig 10.2.255.254 255.255.0.0"]
+
+
+def _inline(tag: str, text: str) -> str:
+    return f"<{tag}>\n{text}</{tag}>"
+
+
+def parse_version(output: str) -> dict[str, str]:
+    program = re.search(r"^OpenVPN (\d+)\.(\d+)\S*", output, re.MULTILINE)
+    if not program:
+        raise HostError(f"The OpenVPN to test does not run: --version printed {quoted(output.strip())}.")
+    if (int(program[1]), int(program[2])) < (2, 6):
+        raise HostError(f"{program[0]} is too old. Install OpenVPN 2.6, or use the docker backend.")
+    library = re.search(r"^library versions: ((?:mbed )?\S+ [\d.]+\w*)", output, re.MULTILINE)
+    return {"openvpn": program[0].split()[1], "crypto_library": library[1] if library else "unknown"}
+
+
+def verify_log(log: str, case: Case, end: End) -> None:
+    """Raise unless the log shows the data channel that the case asks for."""
+    for kind, pattern, asked in (
+        ("cipher", r"Cipher '([^']+)' initialized", end.ciphers),
+        ("digest", r"Using \d+ bit message hash '([^']+)'", [] if all(map(is_aead, end.ciphers)) else [str(case.auth)]),
+    ):
+        keyed = re.findall(rf"Outgoing (?:Data Channel|Static Key Encryption): {pattern}", log)
+        if set(map(_canonical, keyed)) != {_canonical(name) for name in asked if name != NONE}:
+            raise SampleError(f"OpenVPN ran the {kind} {_listed(keyed)}, not {_listed(asked)}")
+    if _option(log, "tuntap_options.disable_dco") == "DISABLED" or "DCO device" in log:
+        raise SampleError("OpenVPN used kernel offload, which escapes the emulation")
+    _verify_compression(log, case)
+    for name in ("tun_mtu", "mssfix", "fragment", "sndbuf", "rcvbuf"):
+        if (value := getattr(case, name)) is not None and _option(log, name) != str(value):
+            raise SampleError(f"OpenVPN ran with {name} {_option(log, name)}, not {value}")
+    if case.fast_io and _option(log, "fast_io") != "ENABLED":
+        raise SampleError("this OpenVPN ignores fast-io")
+
+
+def _verify_compression(log: str, case: Case) -> None:
+    algorithm, flags = int(_option(log, "comp.alg") or 0), int(_option(log, "comp.flags") or 0)
+    adaptive_as_asked = bool(flags & _ADAPTIVE_FLAG) == (case.compression == "lzo-adaptive")
+    if algorithm != _COMPRESSORS[case.compression or NONE][1] or not adaptive_as_asked:
+        raise SampleError(f"OpenVPN did not run with compression {case.compression}")
+
+
+def _option(log: str, name: str) -> str | None:
+    found = re.search(rf"^\s*{re.escape(name)} = (\S+)", log, re.MULTILINE)
+    return found[1] if found else None
+
+
+def _canonical(name: str) -> str:
+    return find_cipher(name) or find_digest(name) or name
+
+
+def _listed(names: Sequence[str]) -> str:
+    return " and ".join(sorted(set(names))) or NONE
+
+
+def granted_buffers(log: str) -> dict[str, int]:
+    """What the kernel gave, in the units that were asked for: it reports twice that."""
+    found = re.search(r"Socket Buffers: R=\[\d+->(\d+)\] S=\[\d+->(\d+)\]", log)
+    return {"rcvbuf": int(found[1]) // 2, "sndbuf": int(found[2]) // 2} if found else {}
+
+
+def statistics(log: str) -> dict[str, int]:
+    """The counters that SIGUSR2 makes a client or point-to-point process print."""
+    return {name: int(value) for name, value in re.findall(r"^([\w/ -]+) bytes,(\d+)$", log, re.MULTILINE)}
+
+
+def complaint(log: str) -> str:
+    """The lines that say why OpenVPN ended."""
+    lines = [line for line in log.splitlines() if re.search(r"(?i)error|cannot|failed|not supported|not found", line)]
+    reasons = [line for line in lines if not line.startswith(" ") and "Exiting due to" not in line]
+    return " | ".join((reasons or log.splitlines())[-2:])[:400] or "no output"

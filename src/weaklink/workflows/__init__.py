@@ -1,0 +1,1 @@
+"""Private: measuring and results, put together for each command."""

@@ -1,0 +1,142 @@
+"""Runs the cases for which hardware figures are published, and judges the errors."""
+
+import statistics
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
+
+from weaklink.cpu.load import load_cpu
+from weaklink.cpu.model import Cpu
+from weaklink.cpu.payload import built_in_payload
+from weaklink.errors import InputError
+from weaklink.resources import shipped
+from weaklink.results.statistics import rank_correlation
+from weaklink.results.summary import Run
+from weaklink.scenario.algorithms import NONE, is_aead
+from weaklink.scenario.case import Case
+from weaklink.scenario.load import Scenario
+from weaklink.workflows.run import RunOptions, run_scenario
+
+_WORST_PERCENT = 12.0
+_LARGE_GROUP = 10  # figures; fewer say nothing about a median or a ranking
+_TIME_RATIO_TOLERANCE = {"zero": 0.06, "random": 0.03}
+
+
+@dataclass(frozen=True)
+class Figure:
+    case: Case
+    use: str
+    vague: bool
+    note: str
+    published: float
+    emulated: float | None = None
+
+    @property
+    def error_percent(self) -> float | None:
+        return None if self.emulated is None else 100 * (self.emulated / self.published - 1)
+
+    @property
+    def group(self) -> str:
+        case = self.case
+        use = {"fit": "used in fitting", "check": "not used in fitting", "context": "another system, not judged"}[self.use]
+        load = f"{case.datagram_bytes}-byte UDP" if case.datagram_bytes else f"{case.payload} payload"
+        return ", ".join([case.cpu, *([str(case.compression)] if case.compresses else []), load, use])
+
+
+@dataclass(frozen=True)
+class Check:
+    group: str
+    what: str
+    value: float | None
+    target: str = ""
+    met: bool | None = None
+
+
+@dataclass(frozen=True)
+class Validation:
+    run: Run
+    figures: list[Figure]
+    checks: list[Check]
+
+
+def published_figures(cpu: Cpu, most: int | None = None) -> list[Figure]:
+    """`most` thins each long series evenly."""
+    figures = []
+    for series in cpu.file.tunnels:
+        cases = list(series.cases(cpu.name))
+        if most and len(cases) > most:
+            cases = [cases[index * len(cases) // most] for index in range(most)]
+        figures += [Figure(case, series.use, bool(series.borrowed), series.note, rate) for case, rate in cases]
+    return figures
+
+
+def validate(names: Sequence[str], options: RunOptions, seconds: float, repeats: int, most: int | None) -> Validation:
+    cpus = [load_cpu(name) for name in names or shipped("cpu_profiles")]
+    figures = [figure for cpu in cpus for figure in published_figures(cpu, most)]
+    if not figures:
+        raise InputError(f"{', '.join(names)} has no published tunnel figures to validate against. Try pentium4.")
+    cases = list(dict.fromkeys(figure.case for figure in figures))
+    scenario = Scenario("validate", cases, "Emulated figures beside published ones", seconds, repeats)
+    run = run_scenario(scenario, replace(options, kind="validation"))
+    rates = {cases[row.id - 1]: row["mbit_s"] for row in run.rows}
+    figures = [replace(figure, emulated=rates[figure.case]) for figure in figures]
+    return Validation(run, figures, [*judge(figures), *(check for cpu in cpus for check in derived_checks(cpu))])
+
+
+def judge(figures: Sequence[Figure]) -> Iterator[Check]:
+    for group in dict.fromkeys(figure.group for figure in figures):
+        members = [figure for figure in figures if figure.group == group]
+        errors = [abs(error) for figure in members if (error := figure.error_percent) is not None]
+        first = members[0]
+        if len(errors) < len(members):
+            yield Check(group, "cases not measured", len(members) - len(errors), "0", False)
+        if not errors:
+            continue
+        if first.use == "context":
+            yield Check(group, "worst error %", max(errors))
+            continue
+        squeezed = first.case.compresses and first.case.payload != "random"
+        if len(errors) >= _LARGE_GROUP:
+            yield _at_most(group, "median error %", statistics.median(errors), 6 if squeezed else 4)
+        yield _at_most(group, "worst error %", max(errors), 15 if squeezed else _WORST_PERCENT)
+        if len(errors) >= _LARGE_GROUP and first.use == "check":
+            yield from _time_ratio(members, figures) if first.case.compresses else _ranking(members)
+
+
+def _at_most(group: str, what: str, value: float, limit: float) -> Check:
+    return Check(group, what, value, f"≤ {limit:g}", value <= limit)
+
+
+def _ranking(members: Sequence[Figure]) -> Iterator[Check]:
+    emulated, published = zip(*((each.emulated, each.published) for each in members if each.emulated), strict=True)
+    correlation = rank_correlation(emulated, published)
+    yield Check(members[0].group, "rank correlation", correlation, "≥ 0.95", correlation >= 0.95)
+
+
+def _time_ratio(members: Sequence[Figure], figures: Sequence[Figure]) -> Iterator[Check]:
+    """Transfer time with compression ÷ without. Without it the payload makes no difference."""
+    plain = {figure.case: figure for figure in figures}
+    ratios = [
+        (base.emulated / each.emulated, base.published / each.published)
+        for each in members
+        if (base := plain.get(replace(each.case, compression=NONE, payload="random"))) and base.emulated and each.emulated
+    ]
+    if ratios:
+        emulated, published = map(statistics.mean, zip(*ratios, strict=True))
+        tolerance = _TIME_RATIO_TOLERANCE.get(members[0].case.payload, 0.06)
+        target = f"{published:.2f} ± {tolerance}"
+        yield Check(members[0].group, "mean time ratio", emulated, target, abs(emulated - published) <= tolerance)
+
+
+def derived_checks(cpu: Cpu) -> Iterator[Check]:
+    """What `derived` is worth: each series' CBC figures, predicted from its other figures and the speeds alone."""
+    for series in cpu.file.tunnels:
+        others = {pair: rate for pair, rate in series.mbit_s.items() if is_aead(pair) or pair.startswith(NONE)}
+        if len(others) < 2:
+            continue
+        file = cpu.file.model_copy(update={"tunnels": [series.model_copy(update={"mbit_s": others, "use": "fit"})]})
+        blind = replace(cpu, file=file)
+        for case, published in series.cases(cpu.name):
+            if str(case.cipher).endswith("-CBC"):
+                predicted = 8e-6 / blind.seconds_per_byte(case, built_in_payload(case.payload), case.direction)
+                what = f"{case.cipher}/{case.auth} predicted without CBC figures, error %"
+                yield Check(f"{cpu.name}, {series.note.split(',')[0]}", what, 100 * (predicted / published - 1))

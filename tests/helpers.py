@@ -1,0 +1,64 @@
+"""What the tests share: the real command line, and stored runs made from given rates."""
+
+import csv
+import os
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+
+from weaklink.results.sample import Sample
+from weaklink.results.store import create_store
+from weaklink.scenario.load import parse_scenario
+from weaklink.workflows.run import shard_cases
+from weaklink.workflows.subjects import Subjects
+
+ROOT = Path(__file__).parent.parent
+FIXTURES = ROOT / "tests" / "fixtures"
+WEAKLINK = [sys.executable, "-m", "weaklink"]
+
+
+def weaklink(*arguments, expect=0, **options):
+    done = subprocess.run([*WEAKLINK, *map(str, arguments)], capture_output=True, text=True, timeout=900, **options)
+    assert "Traceback" not in done.stderr, done.stderr
+    assert done.returncode in (expect if isinstance(expect, tuple) else (expect,)), done.stdout + done.stderr
+    return done
+
+
+def lacking(what):
+    """On a laptop a missing tool skips a test. In CI it fails it."""
+    (pytest.fail if os.environ.get("CI") else pytest.skip)(f"needs {what}")
+
+
+def scenario(text, *overrides):
+    return parse_scenario(text, Path("home.yaml"), overrides)
+
+
+def summary(folder):
+    with (Path(folder) / "summary.csv").open(newline="", encoding="utf-8") as file:
+        return list(csv.DictReader(file))
+
+
+def stored_run(folder, text, rates, shard=(1, 1), **facts):
+    """`rates(case)` gives a case's samples in Mbit/s, or the reason why it failed."""
+    loaded = scenario(text)
+    subjects, cases = Subjects(loaded), shard_cases(loaded, shard)
+    records = [subjects.case_record(number, case) for number, case in cases.items()]
+    usual = {
+        "shard": list(shard),
+        "build": {"name": None, "fingerprint": "0", "backend": "netns"},
+        "host": {"backend": "netns", "cpu": "A test", "kernel": "6.1", "cores": 2, "cgroups": "v2"},
+        "tools": {"openvpn": "2.6.14", "iperf3": "3.12", "crypto_library": "OpenSSL 3.0.19", "weaklink": "0.1.0"},
+    }
+    with create_store(Path(folder), "scenario", records, **(subjects.facts() | usual | facts)) as store:
+        store._connection.execute("PRAGMA synchronous = OFF")
+        for record in (record for record in records if "problem" not in record):
+            outcome = rates(cases[record["id"]])
+            if isinstance(outcome, str):
+                store.set_problem(record["id"], "failed", outcome)
+                continue
+            fixed = {"slow_motion": 1, "pace_correction": 1}
+            samples = [Sample({"mbit_s": rate, "iperf3_mbit_s": rate, **fixed}, "device") for rate in outcome]
+            store.add_samples(record["id"], samples)
+    return Path(folder)

@@ -1,0 +1,145 @@
+"""However a run ends, its samples stay and its lab goes."""
+
+import contextlib
+import json
+import os
+import re
+import signal
+import sqlite3
+import subprocess
+import time
+from pathlib import Path
+
+import pytest
+from helpers import WEAKLINK, lacking, summary, weaklink
+
+SHORT = "cpu: host\nlink_rate: 50mbit\nseconds: 0.3\nrepeats: 6\n"
+
+
+@contextlib.contextmanager
+def started(backend, text=SHORT, out="out"):
+    Path("s.yaml").write_text(text)
+    command = [*WEAKLINK, "run", "s.yaml", "--backend", backend, "--out", out]
+    with subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.PIPE, text=True, start_new_session=True) as run:
+        try:
+            yield run
+        finally:
+            run.terminate()
+
+
+def await_line(run, start):
+    assert any(line.startswith(start) for line in run.stderr)
+
+
+def query(sql, out="out"):
+    with contextlib.closing(sqlite3.connect(f"{out}/run.sqlite")) as connection:
+        return connection.execute(sql).fetchall()
+
+
+@pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGTERM])
+def test_a_signal_keeps_the_samples_and_resume_takes_the_rest(backend, number, lab_parts):
+    with started(backend) as run:
+        await_line(run, "Sample 2/")
+        os.killpg(run.pid, number)
+        assert "--resume --out out" in run.communicate()[1]
+    assert run.returncode == 130
+    assert not lab_parts()
+    before = query("SELECT id, mbit_s FROM samples")
+    assert 2 <= len(before) < 6
+    assert summary("out")[0]["note"] == f"{len(before)} of 6 samples"
+
+    changed = weaklink("run", "s.yaml", "--backend", backend, "--out", "out", "--resume", "--set", "proto=tcp", expect=2)
+    assert "has changed" in changed.stderr
+    Path("s.yaml").write_text("# a comment changes nothing\n" + SHORT)
+    weaklink("run", "s.yaml", "--backend", backend, "--out", "out", "--resume")
+    after = query("SELECT id, mbit_s FROM samples")
+    assert (len(after), after[: len(before)]) == (6, before)
+
+
+@pytest.mark.parametrize("cleaner", [["clean"], ["run", "s.yaml", "--set", "repeats=1", "--backend"]])
+def test_what_a_killed_run_left_is_removed(backend, cleaner, lab_parts):
+    with started(backend) as run:
+        await_line(run, "Sample 1/")
+        run.kill()
+    assert lab_parts()
+    weaklink(*cleaner, *([backend] if cleaner[0] == "run" else []))
+    assert not lab_parts()
+    assert query("SELECT count(*) FROM samples")[0][0] >= 1
+
+
+def test_clean_leaves_a_living_run_alone(backend):
+    with started(backend, SHORT.replace("repeats: 6", "repeats: 10")) as run:
+        await_line(run, "Sample 1/")
+        assert json.loads(weaklink("clean", "--json").stdout) == {"removed": []}
+        run.communicate()
+    assert (run.returncode, summary("out")[0]["samples"]) == (0, "10")
+
+
+def test_two_runs_at_once_take_different_cores(backend):
+    text = "cpu: gx-412tc\nseconds: 0.5\nrepeats: 8\n"
+    with started(backend, text, "a") as first, started(backend, text, "b") as second:
+        errors = first.communicate()[1] + second.communicate()[1]
+    assert (first.returncode, second.returncode) == (0, 0), errors
+    cores = [set(json.loads(query("SELECT value FROM run WHERE key = 'host'", out)[0][0])["cores_used"]) for out in "ab"]
+    assert not cores[0] & cores[1] or "Waiting for" in errors
+
+
+def lab_process(run, program):
+    """A process of this very run's lab: its cgroup carries the label that the run holds the lock for."""
+    locks = [path.resolve().name for path in Path(f"/proc/{run.pid}/fd").iterdir()]
+    label = next(name for name in locks if name.startswith("weaklink-run-")).split("-")[2].removesuffix(".lock")
+    marks = [label]
+    with contextlib.suppress(OSError, subprocess.CalledProcessError):
+        marks += subprocess.check_output(["docker", "ps", "-q", f"--filter=label=weaklink.run={label}"], text=True).split()
+    for process in Path("/proc").glob("[0-9]*"):
+        with contextlib.suppress(OSError):
+            ours = any(mark in (process / "cgroup").read_text() for mark in marks)
+            if ours and (process / "comm").read_text().strip() == program and (process / "cmdline").read_text():
+                return int(process.name)
+    return None
+
+
+@pytest.mark.parametrize(
+    ("program", "number", "note"),
+    [
+        ("openvpn", signal.SIGKILL, "OpenVPN 1 on the .* ended early"),
+        ("openvpn", signal.SIGSTOP, "OpenVPN 1 on the .* hung"),
+        ("iperf3", signal.SIGKILL, "iperf3 .* ended early"),
+        ("iperf3", signal.SIGSTOP, "iperf3 .*hung"),
+    ],
+)
+def test_a_crash_or_hang_fails_one_case_only(backend, root, program, number, note):
+    with started(backend, "cpu: host\nlink_rate: [40mbit, 50mbit]\nseconds: 2\nrepeats: 1\n") as run:
+        await_line(run, "Sample 1/")
+        time.sleep(0.7)
+        os.kill(lab_process(run, program), number)
+        run.communicate()
+    rows = {row["status"]: row for row in summary("out")}
+    assert (run.returncode, sorted(rows)) == (1, ["failed", "ok"])
+    assert re.search(note, rows["failed"]["note"])
+    assert rows["failed"]["mbit_s"] == ""
+
+
+def test_a_full_disk(netns, root, tmp_path):
+    disk = tmp_path / "disk"
+    disk.mkdir()
+    if subprocess.run(["mount", "-t", "tmpfs", "-o", "size=120k", "tmpfs", disk]).returncode:
+        lacking("a tmpfs")
+    try:
+        with started(netns, SHORT.replace("repeats: 6", "repeats: 60"), "disk/out") as run:
+            message = run.communicate()[1].splitlines()[-1]
+        assert run.returncode == 3
+        assert "disk is full" in message
+        ((kept,),) = query("SELECT count(*) FROM samples", "disk/out")
+        assert kept > 1
+        assert f"{kept} finished samples are kept" in message
+    finally:
+        subprocess.run(["umount", disk], check=True)
+
+
+def test_a_run_under_sudo_belongs_to_the_user(netns, root):
+    Path("s.yaml").write_text(SHORT)
+    weaklink("run", "s.yaml", "--backend", netns, "--set", "repeats=1", env=os.environ | {"SUDO_UID": "4321", "SUDO_GID": "4321"})
+    made = [Path("results"), *Path("results").rglob("*")]
+    assert len(made) >= 5
+    assert {path.stat().st_uid for path in made} == {4321}
