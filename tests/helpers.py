@@ -2,6 +2,7 @@
 
 import csv
 import os
+import shutil
 import subprocess
 import sys
 from pathlib import Path
@@ -20,7 +21,9 @@ WEAKLINK = [sys.executable, "-m", "weaklink"]
 
 
 def weaklink(*arguments, expect=0, **options):
-    done = subprocess.run([*WEAKLINK, *map(str, arguments)], capture_output=True, text=True, timeout=900, **options)
+    done = subprocess.run(
+        [*WEAKLINK, *map(str, arguments)], capture_output=True, text=True, timeout=900, **options
+    )
     assert "Traceback" not in done.stderr, done.stderr
     assert done.returncode in (expect if isinstance(expect, tuple) else (expect,)), done.stdout + done.stderr
     return done
@@ -40,6 +43,21 @@ def summary(folder):
         return list(csv.DictReader(file))
 
 
+def measured(backend, text, *arguments, expect=0):
+    """Runs a scenario, briefly unless it says otherwise. Returns its summary, and the finished process."""
+    brief = "".join(
+        f"{key}: {value}\n" for key, value in {"seconds": 0.6, "repeats": 1}.items() if f"{key}:" not in text
+    )
+    Path("s.yaml").write_text(f"{text}\n{brief}")
+    shutil.rmtree("out", ignore_errors=True)
+    done = weaklink("run", "s.yaml", "--backend", backend, "--out", "out", *arguments, expect=expect)
+    return summary("out"), done
+
+
+def rate(row):
+    return float(row["mbit_s"])
+
+
 def stored_run(folder, text, rates, shard=(1, 1), **facts):
     """`rates(case)` gives a case's samples in Mbit/s, or the reason why it failed."""
     loaded = scenario(text)
@@ -49,7 +67,12 @@ def stored_run(folder, text, rates, shard=(1, 1), **facts):
         "shard": list(shard),
         "build": {"name": None, "fingerprint": "0", "backend": "netns"},
         "host": {"backend": "netns", "cpu": "A test", "kernel": "6.1", "cores": 2, "cgroups": "v2"},
-        "tools": {"openvpn": "2.6.14", "iperf3": "3.12", "crypto_library": "OpenSSL 3.0.19", "weaklink": "0.1.0"},
+        "tools": {
+            "openvpn": "2.6.14",
+            "iperf3": "3.12",
+            "crypto_library": "OpenSSL 3.0.19",
+            "weaklink": "0.1.0",
+        },
     }
     with create_store(Path(folder), "scenario", records, **(subjects.facts() | usual | facts)) as store:
         store._connection.execute("PRAGMA synchronous = OFF")

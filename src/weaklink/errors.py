@@ -47,7 +47,9 @@ class Interrupted(WeaklinkError):
 
 def printable(text: object) -> str:
     """One line that neither a terminal nor the log of GitHub Actions would take for a command."""
-    line = "".join(letter if letter.isprintable() else " " if letter.isspace() else "?" for letter in str(text))
+    line = "".join(
+        letter if letter.isprintable() else " " if letter.isspace() else "?" for letter in str(text)
+    )
     return re.sub(r"^(\s*):(?=:)", r"\1: ", line).replace("##[", "## [")
 
 

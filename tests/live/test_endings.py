@@ -20,7 +20,9 @@ SHORT = "cpu: host\nlink_rate: 50mbit\nseconds: 0.3\nrepeats: 6\n"
 def started(backend, text=SHORT, out="out"):
     Path("s.yaml").write_text(text)
     command = [*WEAKLINK, "run", "s.yaml", "--backend", backend, "--out", out]
-    with subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.PIPE, text=True, start_new_session=True) as run:
+    with subprocess.Popen(
+        command, stdout=subprocess.PIPE, stderr=subprocess.PIPE, text=True, start_new_session=True
+    ) as run:
         try:
             yield run
         finally:
@@ -48,7 +50,9 @@ def test_a_signal_keeps_the_samples_and_resume_takes_the_rest(backend, number, l
     assert 2 <= len(before) < 6
     assert summary("out")[0]["note"] == f"{len(before)} of 6 samples"
 
-    changed = weaklink("run", "s.yaml", "--backend", backend, "--out", "out", "--resume", "--set", "proto=tcp", expect=2)
+    changed = weaklink(
+        "run", "s.yaml", "--backend", backend, "--out", "out", "--resume", "--set", "proto=tcp", expect=2
+    )
     assert "has changed" in changed.stderr
     Path("s.yaml").write_text("# a comment changes nothing\n" + SHORT)
     weaklink("run", "s.yaml", "--backend", backend, "--out", "out", "--resume")
@@ -80,21 +84,32 @@ def test_two_runs_at_once_take_different_cores(backend):
     with started(backend, text, "a") as first, started(backend, text, "b") as second:
         errors = first.communicate()[1] + second.communicate()[1]
     assert (first.returncode, second.returncode) == (0, 0), errors
-    cores = [set(json.loads(query("SELECT value FROM run WHERE key = 'host'", out)[0][0])["cores_used"]) for out in "ab"]
+    cores = [
+        set(json.loads(query("SELECT value FROM run WHERE key = 'host'", out)[0][0])["cores_used"])
+        for out in "ab"
+    ]
     assert not cores[0] & cores[1] or "Waiting for" in errors
 
 
 def lab_process(run, program):
     """A process of this very run's lab: its cgroup carries the label that the run holds the lock for."""
     locks = [path.resolve().name for path in Path(f"/proc/{run.pid}/fd").iterdir()]
-    label = next(name for name in locks if name.startswith("weaklink-run-")).split("-")[2].removesuffix(".lock")
+    label = (
+        next(name for name in locks if name.startswith("weaklink-run-")).split("-")[2].removesuffix(".lock")
+    )
     marks = [label]
     with contextlib.suppress(OSError, subprocess.CalledProcessError):
-        marks += subprocess.check_output(["docker", "ps", "-q", f"--filter=label=weaklink.run={label}"], text=True).split()
+        marks += subprocess.check_output(
+            ["docker", "ps", "-q", f"--filter=label=weaklink.run={label}"], text=True
+        ).split()
     for process in Path("/proc").glob("[0-9]*"):
         with contextlib.suppress(OSError):
             ours = any(mark in (process / "cgroup").read_text() for mark in marks)
-            if ours and (process / "comm").read_text().strip() == program and (process / "cmdline").read_text():
+            if (
+                ours
+                and (process / "comm").read_text().strip() == program
+                and (process / "cmdline").read_text()
+            ):
                 return int(process.name)
     return None
 
@@ -139,7 +154,15 @@ def test_a_full_disk(netns, root, tmp_path):
 
 def test_a_run_under_sudo_belongs_to_the_user(netns, root):
     Path("s.yaml").write_text(SHORT)
-    weaklink("run", "s.yaml", "--backend", netns, "--set", "repeats=1", env=os.environ | {"SUDO_UID": "4321", "SUDO_GID": "4321"})
+    weaklink(
+        "run",
+        "s.yaml",
+        "--backend",
+        netns,
+        "--set",
+        "repeats=1",
+        env=os.environ | {"SUDO_UID": "4321", "SUDO_GID": "4321"},
+    )
     made = [Path("results"), *Path("results").rglob("*")]
     assert len(made) >= 5
     assert {path.stat().st_uid for path in made} == {4321}

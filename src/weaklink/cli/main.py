@@ -33,7 +33,9 @@ def _print_version(asked: bool) -> None:
 
 @app.callback()
 def _weaklink(
-    version: Annotated[bool, typer.Option("--version", callback=_print_version, help="Print the version.")] = False,
+    version: Annotated[
+        bool, typer.Option("--version", callback=_print_version, help="Print the version.")
+    ] = False,
 ) -> None:
     """Measure how fast an OpenVPN set-up is on weak hardware that you do not own."""
 

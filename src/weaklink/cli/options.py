@@ -13,13 +13,22 @@ class BackendName(str, Enum):
     netns = "netns"
 
 
-Backend = Annotated[BackendName, typer.Option(case_sensitive=False, help="auto takes Docker when an engine answers.")]
+Backend = Annotated[
+    BackendName, typer.Option(case_sensitive=False, help="auto takes Docker when an engine answers.")
+]
 Json = Annotated[bool, typer.Option("--json", help="Print JSON.")]
 Out = Annotated[Path | None, typer.Option(metavar="DIR", help="The run's folder. Never overwritten.")]
-Resume = Annotated[bool, typer.Option("--resume", help="Take only the samples that --out, or the last run, lacks.")]
-Jobs = Annotated[int, typer.Option(min=1, metavar="N", help="Cases measured at once, each on its own host core.")]
+Resume = Annotated[
+    bool, typer.Option("--resume", help="Take only the samples that --out, or the last run, lacks.")
+]
+Jobs = Annotated[
+    int, typer.Option(min=1, metavar="N", help="Cases measured at once, each on its own host core.")
+]
 Overrides = Annotated[
-    list[str] | None, typer.Option("--set", metavar="KEY=VALUE", help="Override a setting; a,b is a list. Repeatable.")
+    list[str] | None,
+    typer.Option("--set", metavar="KEY=VALUE", help="Override a setting; a,b is a list. Repeatable."),
 ]
 Openvpn = Annotated[str | None, typer.Option(metavar="PATH", help="An OpenVPN build to test (netns).")]
-Image = Annotated[str | None, typer.Option(metavar="NAME", help="An image with an OpenVPN build to test (Docker).")]
+Image = Annotated[
+    str | None, typer.Option(metavar="NAME", help="An image with an OpenVPN build to test (Docker).")
+]

@@ -17,7 +17,9 @@ def run(
     jobs: options.Jobs = 1,
     overrides: options.Overrides = None,
     shard: Annotated[str, typer.Option(metavar="I/N", help="Run every Nth case, from the Ith.")] = "1/1",
-    slow_motion: Annotated[int, typer.Option(min=1, max=100, metavar="K", help="Run at least K times slowed.")] = 1,
+    slow_motion: Annotated[
+        int, typer.Option(min=1, max=100, metavar="K", help="Run at least K times slowed.")
+    ] = 1,
     openvpn: options.Openvpn = None,
     image: options.Image = None,
     json: options.Json = False,
@@ -62,7 +64,13 @@ def _print_plan(plan: dict[str, Any]) -> None:
     from weaklink.workflows.progress import duration
 
     columns = [*(varying(plan["cases"]) or ["cpu", "cipher"]), "skipped"]
-    print_table(Table(columns, [[shown(case[name]) for name in columns] for case in plan["cases"]]).without_empty_columns())
+    print_table(
+        Table(
+            columns, [[shown(case[name]) for name in columns] for case in plan["cases"]]
+        ).without_empty_columns()
+    )
     first_time = plan["calibration_seconds"]
     calibration = f", and up to {duration(first_time)} of calibration the first time" if first_time else ""
-    print_text(f"Cases: {len(plan['cases'])}. Samples: {plan['samples']}. About {duration(plan['seconds'])}{calibration}.")
+    print_text(
+        f"Cases: {len(plan['cases'])}. Samples: {plan['samples']}. About {duration(plan['seconds'])}{calibration}."
+    )

@@ -89,7 +89,10 @@ def _solve(figures: list[_Figure], expected: Mapping[str, Curve]) -> dict[str, C
         return {}
     # The unknowns are multiples of the expected costs, which keeps the problem well conditioned.
     unit = numpy.array([expected[name].coefficients[power] for name, power in terms])
-    rows = [[figure.work.get(term, 0) / figure.nanoseconds / figure.spread for term in terms] for figure in figures]
+    rows = [
+        [figure.work.get(term, 0) / figure.nanoseconds / figure.spread for term in terms]
+        for figure in figures
+    ]
     matrix = numpy.vstack([numpy.array(rows) * unit, numpy.eye(len(terms)) / _BORROWED_SPREAD])
     wanted = [1 / figure.spread for figure in figures] + [1 / _BORROWED_SPREAD] * len(terms)
     multiples = numpy.maximum(nnls(matrix, numpy.array(wanted), maxiter=100 * len(terms))[0], 1e-3)

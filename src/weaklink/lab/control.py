@@ -63,7 +63,9 @@ class Control:
         """Where and how all that is launched from now on runs. The hub keeps its right to cut in."""
         pids = [slot.pid for name, slot in self.lab.slots.items() if name != "hub"]
         steps = [f"taskset -pc {_listed(host_cores)} {slot.pid}" for slot in self.lab.slots.values()]
-        self.hub.run(" && ".join([*steps, *(f"chrt {'--batch' if batch else '--other'} -p 0 {pid}" for pid in pids)]))
+        self.hub.run(
+            " && ".join([*steps, *(f"chrt {'--batch' if batch else '--other'} -p 0 {pid}" for pid in pids)])
+        )
 
     def launch(self, launches: Sequence[Launch]) -> list[Process]:
         logs = {launch.name: self.path(re.sub(r"\W", "-", launch.name) + ".log") for launch in launches}
@@ -72,7 +74,9 @@ class Control:
             words = [f"{name}={shlex.quote(value)}" for name, value in (launch.environment or {}).items()]
             words += ["taskset", "-c", _listed(launch.host_cores)] if launch.host_cores else []
             log = shlex.quote(logs[launch.name])
-            command = f"{' '.join(words)} {shlex.join(launch.arguments)} <{shlex.quote(launch.stdin)} >{log} 2>&1"
+            command = (
+                f"{' '.join(words)} {shlex.join(launch.arguments)} <{shlex.quote(launch.stdin)} >{log} 2>&1"
+            )
             scripts[launch.slot] = scripts.get(launch.slot, "") + f"true >{log}; {command} & echo pid $!\n"
         pids = {
             slot: iter([int(line[4:]) for line in output.splitlines() if line.startswith("pid ")])
@@ -87,20 +91,27 @@ class Control:
         """The kernel's state letter for each that still runs. A reused process id has another parent."""
         stats = self.read(f"/proc/{process.pid}/stat" for process in processes) if processes else {}
         found = {
-            process: kernel.state_and_parent(stat) for process in processes if (stat := stats[f"/proc/{process.pid}/stat"])
+            process: kernel.state_and_parent(stat)
+            for process in processes
+            if (stat := stats[f"/proc/{process.pid}/stat"])
         }
-        return {process: state for process, (state, parent) in found.items() if parent == process.parent and state != "Z"}
+        return {
+            process: state
+            for process, (state, parent) in found.items()
+            if parent == process.parent and state != "Z"
+        }
 
-    def signal(self, processes: Collection[Process], name: str) -> None:
-        if pids := " ".join(str(process.pid) for process in self.states(processes)):
-            self.hub.run(f"kill -{name} {pids}; true")
+    def send(self, signal: str, running: Collection[Process]) -> None:
+        """Pass only what `states` has just found running."""
+        if running:
+            self.hub.run(f"kill -{signal} {' '.join(str(process.pid) for process in running)}; true")
 
     def wait_for_exit(self, processes: Collection[Process], seconds: float) -> bool:
         return interruption.wait_until(lambda: not self.states(processes), seconds)
 
     def kill(self, processes: Collection[Process]) -> None:
-        self.signal(processes, "KILL")
-        self.wait_for_exit(processes, 30)
+        self.send("KILL", running := self.states(processes))
+        self.wait_for_exit(running, 30)
 
     def logs(self, processes: Collection[Process]) -> dict[Process, str]:
         texts = self.read(process.log for process in processes) if processes else {}

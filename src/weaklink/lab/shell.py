@@ -31,13 +31,17 @@ class Shell:
         self._received = b""
         self._unanswered = 0
         # If weaklink is killed, the shell reads end-of-file and takes its own children with it.
-        self.submit("trap 'kill -KILL 0' EXIT; trap exit PIPE; unset OPENSSL_ia32cap OPENSSL_armcap; export LC_ALL=C; echo $$")
+        self.submit(
+            "trap 'kill -KILL 0' EXIT; trap exit PIPE; unset OPENSSL_ia32cap OPENSSL_armcap; export LC_ALL=C; echo $$"
+        )
 
     def submit(self, script: str) -> None:
         """Start a script without waiting; `result` gives the outcome of the last one submitted."""
         assert self._process.stdin
         try:
-            self._process.stdin.write(f"{{ {script}\n}} </dev/null 2>&1; printf '\\n{self._marker} %d\\n' $?\n".encode())
+            self._process.stdin.write(
+                f"{{ {script}\n}} </dev/null 2>&1; printf '\\n{self._marker} %d\\n' $?\n".encode()
+            )
             self._process.stdin.flush()
         except (OSError, ValueError):
             raise SampleError("a shell in the lab has ended") from None
@@ -69,7 +73,9 @@ class Shell:
             elif chunk := os.read(self._process.stdout.fileno(), 2**20):
                 self._received += chunk
             else:
-                raise SampleError(f"a shell in the lab has ended: {last_lines(self._received.decode(errors='replace'))}")
+                raise SampleError(
+                    f"a shell in the lab has ended: {last_lines(self._received.decode(errors='replace'))}"
+                )
         output, self._received = self._received[: found.start()], self._received[found.end() :]
         return int(found[1]), output.decode(errors="replace")
 

@@ -44,7 +44,13 @@ class Shaping:
 
     def arguments(self) -> tuple[int, ...]:
         rate = 0 if math.isinf(self.bits_s) else round(self.bits_s)
-        return rate, self.burst_bytes, self.queue_bytes, round(self.delay_seconds * 1e6), round(self.loss_percent * 1e4)
+        return (
+            rate,
+            self.burst_bytes,
+            self.queue_bytes,
+            round(self.delay_seconds * 1e6),
+            round(self.loss_percent * 1e4),
+        )
 
 
 def install_scripts(control: Control) -> None:
@@ -67,18 +73,37 @@ class Wiring:
             sides = SIDE[node], SIDE[other(node)]
             lan = [self._pid(f"{node}-lan")] if case.role == "router" else []
             bond = "yes" if case.layout == "bond" else "no"
-            nodes[node] = (*sides, case.dev or "tun", process_count(case, node), case.paths, _inner_mtu(case), queue, bond, *lan)
-            ends[traffic_host(case, node)] = (*sides, window, *(_way(case, node, path) for path in range(case.paths)))
+            nodes[node] = (
+                *sides,
+                case.dev or "tun",
+                process_count(case, node),
+                case.paths,
+                _inner_mtu(case),
+                queue,
+                bond,
+                *lan,
+            )
+            ends[traffic_host(case, node)] = (
+                *sides,
+                window,
+                *(_way(case, node, path) for path in range(case.paths)),
+            )
         if self._apply("node", nodes):
             self._applied = {key: words for key, words in self._applied.items() if key[0] != "endpoint"}
         self._apply("endpoint", ends)
 
     def shape(self, path_mtu: int, outgoing: Mapping[str, Shaping]) -> None:
-        self._apply("shape", {node: ("wan", path_mtu, *shaping.arguments()) for node, shaping in outgoing.items()})
+        self._apply(
+            "shape", {node: ("wan", path_mtu, *shaping.arguments()) for node, shaping in outgoing.items()}
+        )
 
     def methods(self) -> dict[str, str]:
         """What the scripts chose, such as {"bond": "nftables"}."""
-        lines = [line for script in ("node", "shape") for line in self._said.get((script, "device"), "").splitlines()]
+        lines = [
+            line
+            for script in ("node", "shape")
+            for line in self._said.get((script, "device"), "").splitlines()
+        ]
         return dict(line.split(": ", 1) for line in lines if line.startswith(("bond: ", "impairment: ")))
 
     def _pid(self, slot: str) -> int:
@@ -90,7 +115,9 @@ class Wiring:
         for slot in arguments:
             self._applied.pop((script, slot), None)  # a script that fails leaves nothing known
         path = self._control.path(f"{script}.sh")
-        commands = {self._lane + slot: shlex.join(["sh", path, *map(str, words)]) for slot, words in arguments.items()}
+        commands = {
+            self._lane + slot: shlex.join(["sh", path, *map(str, words)]) for slot, words in arguments.items()
+        }
         said = self._control.run_each(commands)
         for slot, words in arguments.items():
             self._applied[script, slot], self._said[script, slot] = words, said[self._lane + slot]

@@ -29,7 +29,10 @@ class Observation:
         """CPU time per payload byte through a node's tun, whose counters are read at the same instant."""
         case, host = self.setup.case, self.setup.lane + node
         header = 28 if case.traffic == "udp" else 52
-        carried = [self.span.traffic(host, "vpn", sent=(way == "send") == (node == "device")) for way in case.directions]
+        carried = [
+            self.span.traffic(host, "vpn", sent=(way == "send") == (node == "device"))
+            for way in case.directions
+        ]
         if (payload := sum(traffic.bytes - header * traffic.packets for traffic in carried)) <= 0:
             raise SampleError(f"nothing passed through the {self.setup.place(node)}")
         return self.span.cpu_seconds(slot or self.setup.slot_of(node, 0)) / payload

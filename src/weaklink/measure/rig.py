@@ -10,7 +10,7 @@ from weaklink import interruption
 from weaklink.cpu.mask import mask_held
 from weaklink.errors import LostReport, SampleError, Unsupported
 from weaklink.lab.backend import LANES, NODES, PACE_LANE, Lab, core_slot
-from weaklink.lab.control import Control
+from weaklink.lab.control import Control, Process
 from weaklink.lab.counters import Span, take_snapshot
 from weaklink.lab.wiring import Wiring, install_scripts
 from weaklink.measure.observation import Observation
@@ -21,7 +21,6 @@ from weaklink.tools import openvpn
 from weaklink.tools.keys import Keys
 
 _WATCH_SECONDS = 2.5
-_PING_START_SECONDS = 0.02
 _FACTS = {
     "machine": "uname -m",
     "kernel": "uname -r",
@@ -77,7 +76,9 @@ class Rig:
         self._turn = (self._turn + 1) % 50
         longest = seconds + setups[0].warm_up_seconds + 3 * setups[0].patience_seconds
         all_tunnels = [Tunnels(self.control, setup, 11_000 + 100 * self._turn) for setup in setups]
-        traffics = [Traffic(self.control, setup, 20_000 + 200 * self._turn, seconds, longest) for setup in setups]
+        traffics = [
+            Traffic(self.control, setup, 20_000 + 200 * self._turn, seconds, longest) for setup in setups
+        ]
         try:
             remarks = [tunnels.start(self._keys) for tunnels in all_tunnels]
             span = self._measure(setups, all_tunnels, traffics, seconds)
@@ -93,7 +94,9 @@ class Rig:
                     self._wirings[setup.lane].methods(),
                     1 if setup.limited else len(self.lab.plan.host_cores),
                 )
-                for setup, tunnels, traffic, remarked in zip(setups, all_tunnels, traffics, remarks, strict=True)
+                for setup, tunnels, traffic, remarked in zip(
+                    setups, all_tunnels, traffics, remarks, strict=True
+                )
             ]
         finally:
             self.control.kill([process for part in (*traffics, *all_tunnels) for process in part.processes])
@@ -117,33 +120,42 @@ class Rig:
             assignments = " ".join(f"{name}={shlex.quote(value)}" for name, value in mask.items())
             said = self.lab.slots[slot].shell.run(f"{assignments} openssl info -cpusettings; true")
             if not mask_held(mask, said):
-                raise Unsupported(f"OpenSSL ignored the instruction-set mask ({said.strip()[:100]}). Use OpenSSL 3")
+                raise Unsupported(
+                    f"OpenSSL ignored the instruction-set mask ({said.strip()[:100]}). Use OpenSSL 3"
+                )
             self._masks_checked.append((slot, mask))
 
     def _measure(
-        self, setups: Sequence[Setup], all_tunnels: Sequence[Tunnels], traffics: Sequence[Traffic], seconds: float
+        self,
+        setups: Sequence[Setup],
+        all_tunnels: Sequence[Tunnels],
+        traffics: Sequence[Traffic],
+        seconds: float,
     ) -> Span:
         """The quotas are written once, when all is running: each write refills a quota."""
         quotas = {slot: quota for setup in setups for slot, quota in setup.quotas.items()}
         # Senders come last, since unlimited traffic would slow every later start.
-        for step in (Traffic.start_receivers, Traffic.start_senders, Traffic.await_connections):
+        for step in (Traffic.start_receivers, Traffic.await_receivers, Traffic.start_senders):
             for traffic in traffics:
                 step(traffic)
         try:
             self.lab.limit(quotas)
-            warm_at = time.monotonic() + setups[0].warm_up_seconds
-            interruption.sleep(setups[0].warm_up_seconds - _PING_START_SECONDS)
+            for traffic in traffics:
+                traffic.await_connections()
+            interruption.sleep(setups[0].warm_up_seconds)
             for traffic in traffics:
                 traffic.start_ping()
-            interruption.sleep(warm_at - time.monotonic())
             first = take_snapshot(self.control)
             ends_at = time.monotonic() + seconds
-            while (left := ends_at - time.monotonic()) > 0:
-                interruption.sleep(min(left, _WATCH_SECONDS))
-                for part in (*all_tunnels, *traffics):
-                    part.check_running()
+            while (left := ends_at - time.monotonic()) > _WATCH_SECONDS:
+                interruption.sleep(_WATCH_SECONDS)
+                self._check_running(all_tunnels, traffics)
+            interruption.sleep(left)
             span = Span(first, take_snapshot(self.control))
-            self.control.signal([process for traffic in traffics for process in traffic.processes], "TERM")
+            running = self._check_running(all_tunnels, traffics)
+            self.control.send(
+                "TERM", [process for each in traffics for process in each.processes if process in running]
+            )
             for traffic in traffics:
                 traffic.await_exit()
         finally:
@@ -151,3 +163,12 @@ class Rig:
         if abs(span.seconds - seconds) > 1 + seconds:
             raise SampleError("the host slept, or its clock was set, during the sample")
         return span
+
+    def _check_running(
+        self, all_tunnels: Sequence[Tunnels], traffics: Sequence[Traffic]
+    ) -> Mapping[Process, str]:
+        parts: list[Tunnels | Traffic] = [*all_tunnels, *traffics]
+        states = self.control.states([process for part in parts for process in part.processes])
+        for part in parts:
+            part.check_running(states)
+        return states

@@ -2,12 +2,12 @@
 
 import hashlib
 import shlex
+from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any
 
 from weaklink import interruption
 from weaklink.errors import LostReport, SampleError
-from weaklink.lab.backend import NODES
 from weaklink.lab.control import Control, Launch, Process
 from weaklink.lab.wiring import flow_address, other
 from weaklink.measure.setup import UNSCALED_WINDOW, Setup, sender
@@ -29,7 +29,9 @@ class FlowResult:
 
 
 class Traffic:
-    def __init__(self, control: Control, setup: Setup, port: int, seconds: float, longest_seconds: float) -> None:
+    def __init__(
+        self, control: Control, setup: Setup, port: int, seconds: float, longest_seconds: float
+    ) -> None:
         self._longest_seconds = round(longest_seconds)  # a flow that nobody stops ends by itself
         self._control, self._setup, self._case = control, setup, setup.case
         self.processes: list[Process] = []
@@ -42,7 +44,9 @@ class Traffic:
                 buffer = setup.window_bytes
             for direction in self._case.directions:
                 for path in range(self._case.paths):
-                    self._flows[direction, path] = self._flow(direction, path, port + len(self._flows), seconds, buffer)
+                    self._flows[direction, path] = self._flow(
+                        direction, path, port + len(self._flows), seconds, buffer
+                    )
 
     def _largest_buffer(self) -> int:
         limits = self._control.read(f"/proc/sys/net/core/{name}mem_max" for name in "rw").values()
@@ -63,13 +67,17 @@ class Traffic:
             offered_bits_s=setup.offered_bits_s.get(direction, 0) / case.paths,
             buffer_bytes=buffer,
             tcp_block_bytes=32768 if flow_bits_s > 2e6 else 2048,  # iperf3 may count whole blocks only
-            payload_file=self._control.path(f"{setup.lane}feed-{direction}-{path}") if setup.payload.content else payload_file,
+            payload_file=self._control.path(f"{setup.lane}feed-{direction}-{path}")
+            if setup.payload.content
+            else payload_file,
         )
 
     def start_receivers(self) -> None:
         if self._setup.payload.content and self._flows:
             self._start_feeders()
         self._start_iperfs("receiver")
+
+    def await_receivers(self) -> None:
         self._await_sockets("tcp", "listening", 1)
 
     def start_senders(self) -> None:
@@ -104,9 +112,15 @@ class Traffic:
         launches = []
         for (direction, path), flow in self._flows.items():
             node = sender(direction) if end == "sender" else other(sender(direction))
-            slot = self._setup.traffic_slot(node) if self._case.role == "router" else self._setup.slot_of(node, path)
+            slot = (
+                self._setup.traffic_slot(node)
+                if self._case.role == "router"
+                else self._setup.slot_of(node, path)
+            )
             arguments = iperf3.sender_arguments(flow) if end == "sender" else iperf3.receiver_arguments(flow)
-            launches.append(Launch(f"iperf3 {end} {path + 1} on the {self._setup.place(node)} side", slot, arguments))
+            launches.append(
+                Launch(f"iperf3 {end} {path + 1} on the {self._setup.place(node)} side", slot, arguments)
+            )
         started = self._control.launch(launches)
         self._iperfs |= {(*key, end): process for key, process in zip(self._flows, started, strict=True)}
         self.processes += started
@@ -114,14 +128,19 @@ class Traffic:
     def _await_sockets(self, protocol: str, state: str, each: int) -> None:
         """Looks at the receivers' socket tables, since connecting to one would use up its single test."""
         slots = self._control.lab.slots
-        tables = {node: f"/proc/{slots[self._setup.traffic_slot(node)].pid}/net/{protocol}" for node in NODES}
+        receivers = [other(sender(way)) for way in self._case.directions]
+        tables = {
+            node: f"/proc/{slots[self._setup.traffic_slot(node)].pid}/net/{protocol}" for node in receivers
+        }
 
         def arrived() -> bool:
             texts = self._control.read(tables.values())
             ports = {node: kernel.local_ports(texts[table], state) for node, table in tables.items()}
-            if all(ports[other(sender(way))].count(flow.port) >= each for (way, _), flow in self._flows.items()):
+            if all(
+                ports[other(sender(way))].count(flow.port) >= each for (way, _), flow in self._flows.items()
+            ):
                 return True
-            self.check_running()
+            self.check_running(self._control.states(self.processes))
             return False
 
         if self._flows and not interruption.wait_until(arrived, self._setup.patience_seconds):
@@ -130,11 +149,12 @@ class Traffic:
     def start_ping(self) -> None:
         interval = _PING_INTERVAL[self._case.traffic] * self._setup.slow_motion
         arguments = ping.ping_arguments(flow_address("device", 0), flow_address("peer", 0), interval)
-        self._ping = self._control.launch([Launch(f"{self._setup.lane}ping", self._setup.traffic_slot("device"), arguments)])
+        self._ping = self._control.launch(
+            [Launch(f"{self._setup.lane}ping", self._setup.traffic_slot("device"), arguments)]
+        )
         self.processes += self._ping
 
-    def check_running(self) -> None:
-        states = self._control.states(self._iperfs.values())
+    def check_running(self, states: Mapping[Process, str]) -> None:
         for process in self._iperfs.values():
             if states.get(process) == "T":
                 raise SampleError(f"{process.name} hung: it was stopped")
@@ -150,7 +170,10 @@ class Traffic:
     def results(self, seconds: float) -> list[FlowResult]:
         logs, results = self._control.logs(self._iperfs.values()), []
         for direction, path in self._flows:
-            reports = {end: iperf3.parse_report(logs[self._iperfs[direction, path, end]]) for end in ("receiver", "sender")}
+            reports = {
+                end: iperf3.parse_report(logs[self._iperfs[direction, path, end]])
+                for end in ("receiver", "sender")
+            }
             received, sent = (iperf3.last_window(report, seconds) for report in reports.values())
             results.append(FlowResult(direction, path, received, sent, reports))
         return results

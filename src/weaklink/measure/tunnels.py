@@ -1,7 +1,8 @@
 """Starts a case's OpenVPN processes, and proves that they run as asked."""
 
 import shlex
-from collections.abc import Mapping, Sequence
+import time
+from collections.abc import Mapping
 
 from weaklink import interruption
 from weaklink.errors import SampleError
@@ -54,7 +55,9 @@ class Tunnels:
         }
         if case.keying == "tls":
             for tunnel in range(case.tunnels):
-                files[openvpn.client_name(tunnel)] = f"ifconfig-push {flow_address('peer', tunnel)} 255.255.0.0\n"
+                files[openvpn.client_name(tunnel)] = (
+                    f"ifconfig-push {flow_address('peer', tunnel)} 255.255.0.0\n"
+                )
         control.write(files)
         for node, ends in self._ends.items():
             launches = [
@@ -68,14 +71,19 @@ class Tunnels:
                 )
                 for end in ends
             ]
-            self._started |= {process: (node, end) for process, end in zip(control.launch(launches), ends, strict=True)}
+            self._started |= {
+                process: (node, end) for process, end in zip(control.launch(launches), ends, strict=True)
+            }
             # A first packet sent to a port that is not open yet would cost a second's wait.
             self._await_log(openvpn.LISTENING if node == "device" else openvpn.KEYED[str(case.keying)])
 
     def _await_log(self, pattern: str) -> None:
+        usually_done = time.monotonic() + 0.1
+
         def arrived() -> bool:
-            if waiting := self._control.lacking(self.processes, pattern):
-                self.check_running(waiting)
+            waiting = self._control.lacking(self.processes, pattern)
+            if waiting and time.monotonic() > usually_done:
+                self.check_running(self._control.states(self.processes))
             return not waiting
 
         if not interruption.wait_until(arrived, self._setup.patience_seconds):
@@ -85,9 +93,8 @@ class Tunnels:
     def _complaint(self, process: Process) -> str:
         return openvpn.complaint(self._control.logs([process])[process])
 
-    def check_running(self, processes: Sequence[Process] | None = None) -> None:
-        states = self._control.states(processes or self.processes)
-        for process in processes or self.processes:
+    def check_running(self, states: Mapping[Process, str]) -> None:
+        for process in self.processes:
             if process not in states:
                 raise SampleError(f"{process.name} ended early: {self._complaint(process)}")
             if states[process] == "T":
@@ -98,12 +105,16 @@ class Tunnels:
         case, setup = self._case, self._setup
         interval, deadline = max(0.01, setup.round_trip_seconds / 2), round(setup.patience_seconds)
         pings = [
-            shlex.join(ping.ping_arguments(flow_address("peer", path), flow_address("device", path), interval, 1, deadline))
+            shlex.join(
+                ping.ping_arguments(
+                    flow_address("peer", path), flow_address("device", path), interval, 1, deadline
+                )
+            )
             for path in range(case.paths)
         ]
         shell = self._control.lab.slots[setup.traffic_slot("peer")].shell
         if "silent" in shell.run(f"{' && '.join(pings)} || echo silent"):
-            self.check_running()
+            self.check_running(self._control.states(self.processes))
             raise SampleError(f"no traffic passed through the tunnel {when}; OpenVPN may have hung")
 
     def _verify(self) -> list[str]:
@@ -119,7 +130,9 @@ class Tunnels:
         return sorted(remarks)
 
     def _verify_masks(self, masks: Mapping[Process, Mapping[str, str]]) -> None:
-        environments = self._control.read(f"/proc/{process.pid}/environ" for process in masks) if masks else {}
+        environments = (
+            self._control.read(f"/proc/{process.pid}/environ" for process in masks) if masks else {}
+        )
         for process, mask in masks.items():
             found = environments[f"/proc/{process.pid}/environ"].split("\0")
             if any(f"{name}={value}" not in found for name, value in mask.items()):
@@ -130,8 +143,10 @@ class Tunnels:
         asked = [process for process, (owner, _) in self._started.items() if owner == node]
         if not self._case.compresses or (node == "device" and self._case.layout == "server"):
             return None
-        self._control.signal(asked, "USR2")
-        if not interruption.wait_until(lambda: not self._control.lacking(asked, "^END"), self._setup.patience_seconds):
+        self._control.send("USR2", self._control.states(asked))
+        if not interruption.wait_until(
+            lambda: not self._control.lacking(asked, "^END"), self._setup.patience_seconds
+        ):
             raise SampleError(f"OpenVPN on the {node} hung: it printed no statistics")
         counters = [openvpn.statistics(log) for log in self._control.logs(asked).values()]
         read = sum(counter.get("TUN/TAP read", 0) for counter in counters)

@@ -81,7 +81,9 @@ def read_run(path: Path) -> Run:
             _row(dict(case), connection.execute(_SAMPLE_QUERY, (case["id"],)).fetchall(), scenario)
             for case in connection.execute("SELECT * FROM cases ORDER BY id").fetchall()
         ]
-        timings = [json.loads(fields) for (fields,) in connection.execute("SELECT fields FROM timings ORDER BY id")]
+        timings = [
+            json.loads(fields) for (fields,) in connection.execute("SELECT fields FROM timings ORDER BY id")
+        ]
         if not (facts["kind"] and scenario["name"]):
             raise ValueError("it has no name")
     return Run(path.parent if path.is_file() else path, facts, rows, timings)
@@ -106,7 +108,9 @@ def _row(case: dict[str, Any], samples: Sequence[sqlite3.Row], scenario: Mapping
     rate = None
     if rates := [sample["mbit_s"] for sample in samples if sample["mbit_s"] is not None]:
         rate = median_estimate(rates, USUAL_SPREAD["emulated" if case["evidence"] else "host"])
-        results["bottleneck"] = statistics.mode(sorted((sample["bottleneck"] for sample in samples), key="host".__ne__))
+        results["bottleneck"] = statistics.mode(
+            sorted((sample["bottleneck"] for sample in samples), key="host".__ne__)
+        )
         if case["evidence"] and results["bottleneck"] != "link":
             rate = rate.widened(_CALIBRATION_ERROR)
         results["mbit_s"], (results["mbit_s_low"], results["mbit_s_high"]) = rate.value, rate.interval()
@@ -136,5 +140,12 @@ def _hardware_range(results: Mapping[str, Any]) -> dict[str, float]:
 
 
 def _shares(samples: Sequence[sqlite3.Row]) -> dict[str, str]:
-    totals = [sum(rates) for rates in zip(*(json.loads(sample["tunnel_mbit_s"] or "[]") for sample in samples), strict=True)]
-    return {"tunnel_shares_percent": " ".join(f"{100 * total / sum(totals):.1f}" for total in totals)} if totals[1:] else {}
+    totals = [
+        sum(rates)
+        for rates in zip(*(json.loads(sample["tunnel_mbit_s"] or "[]") for sample in samples), strict=True)
+    ]
+    return (
+        {"tunnel_shares_percent": " ".join(f"{100 * total / sum(totals):.1f}" for total in totals)}
+        if totals[1:]
+        else {}
+    )

@@ -17,7 +17,9 @@ class Table:
 
     def is_numeric(self, column: int) -> bool:
         cells = [row[column] for row in self.rows if row[column]]
-        return bool(cells) and all(re.fullmatch(r"[-+−]?[\d.,]+%?( ?(–|to) ?[-+−]?[\d.,]+%?)?", cell) for cell in cells)
+        return bool(cells) and all(
+            re.fullmatch(r"[-+−]?[\d.,]+%?( ?(–|to) ?[-+−]?[\d.,]+%?)?", cell) for cell in cells
+        )
 
     def without_empty_columns(self) -> "Table":
         kept = [index for index in range(len(self.headers)) if any(row[index] for row in self.rows)]
@@ -29,7 +31,13 @@ def number(value: float | None) -> str:
     """Three significant digits are all that these measurements have."""
     if value is None:
         return ""
-    return f"{value:,.0f}" if abs(value) >= 99.95 or value == 0 else f"{value:#.3g}" if abs(value) >= 0.001 else f"{value:.1e}"
+    return (
+        f"{value:,.0f}"
+        if abs(value) >= 99.95 or value == 0
+        else f"{value:#.3g}"
+        if abs(value) >= 0.001
+        else f"{value:.1e}"
+    )
 
 
 def span(low: float | None, high: float | None) -> str:
@@ -56,7 +64,9 @@ def _result_cells(run: Run) -> dict[str, Callable[[Row], str]]:
         "packets/s": figure("packets_s"),
         "fairness": figure("fairness", any_case("layout", "server")),
         "TCP window": figure("tcp_window_bytes", any_case("layout", "server")),
-        "resent": lambda row: f"{row['retransmits']:,.0f}" if row["layout"] == "bond" and row["retransmits"] is not None else "",
+        "resent": lambda row: (
+            f"{row['retransmits']:,.0f}" if row["layout"] == "bond" and row["retransmits"] is not None else ""
+        ),
         "reordered %": lambda row: number(row["reordered_percent"]) if row["layout"] == "bond" else "",
         "compressor on %": figure("compressor_percent", any_case("compression", "lzo-adaptive")),
         "idle ms": figure("idle_rtt_ms"),

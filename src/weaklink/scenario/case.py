@@ -65,7 +65,17 @@ class Case:
             changes |= {"streams": 1, "direction": "send", "payload": "random"}
         if self.tunnels == 0:
             changes |= dict.fromkeys(
-                ("cipher", "auth", "compression", "keying", "layout", "client_ciphers", "proto", "dev", *TUNING)
+                (
+                    "cipher",
+                    "auth",
+                    "compression",
+                    "keying",
+                    "layout",
+                    "client_ciphers",
+                    "proto",
+                    "dev",
+                    *TUNING,
+                )
             )
             changes["pinned"] = True
         return replace(self, **changes)
@@ -126,7 +136,12 @@ def varying(cases: Iterable[Mapping[str, Value]]) -> list[str]:
     seen: dict[str, set[Value]] = {name: set() for name in SETTING_NAMES}
     for settings in cases:
         for name, values in seen.items():
-            if settings.get(name) is not None or name in (*TUNING[:3], *TUNING[4:], "link_rate", "client_ciphers"):
+            if settings.get(name) is not None or name in (
+                *TUNING[:3],
+                *TUNING[4:],
+                "link_rate",
+                "client_ciphers",
+            ):
                 values.add(settings.get(name))
     return [name for name, values in seen.items() if len(values) > 1]
 

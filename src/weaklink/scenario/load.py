@@ -41,7 +41,9 @@ def find_scenario(name_or_path: str) -> Path:
             break
     if found := known.get(name_or_path.lower().removesuffix(".yaml")):
         return found
-    raise InputError(f"There is no scenario or file {quoted(name_or_path)}. {suggestion(name_or_path, known)}")
+    raise InputError(
+        f"There is no scenario or file {quoted(name_or_path)}. {suggestion(name_or_path, known)}"
+    )
 
 
 def load_scenario(name_or_path: str, overrides: Sequence[str] = ()) -> Scenario:
@@ -61,7 +63,9 @@ def parse_scenario(text: str, path: Path, overrides: Sequence[str] = ()) -> Scen
 
     axes = {name: entries[name] for name in AXES if name in entries}
     if "cpu" not in axes:
-        root.fail(f"cpu is required. Add a line such as `cpu: pi3b-plus`. {suggestion('', [*shipped('cpu_profiles'), HOST])}")
+        root.fail(
+            f"cpu is required. Add a line such as `cpu: pi3b-plus`. {suggestion('', [*shipped('cpu_profiles'), HOST])}"
+        )
     forced_axes = {name: forced[name] for name in AXES if name in forced}
     grids = [axes, *(axes | extra | forced_axes for extra in entries.get("extra_cases", []))]
     if (total := expand.count(grids)) > expand.MAX_CASES:
@@ -74,7 +78,11 @@ def parse_scenario(text: str, path: Path, overrides: Sequence[str] = ()) -> Scen
         cases=cases,
         text=text,
         overrides=tuple(overrides),
-        listed=[name for name in AXES if any(len(grid.get(name, ())) > 1 or grid.get(name) != axes.get(name) for grid in grids)],
+        listed=[
+            name
+            for name in AXES
+            if any(len(grid.get(name, ())) > 1 or grid.get(name) != axes.get(name) for grid in grids)
+        ],
         files=reader.files,
         **{name: entries[name] for name in OPTIONS if name in entries},
     )
@@ -112,7 +120,9 @@ class _Reader:
             if name in entries:
                 value.fail(f"{name} is repeated. Keep one; a list is [a, b].")
             if name in CASE_LISTS:
-                entries[name] = [self._case_entry(name, item, folder) for item in value.items() if item.value != ""]
+                entries[name] = [
+                    self._case_entry(name, item, folder) for item in value.items() if item.value != ""
+                ]
             elif name in OPTIONS:
                 entries[name] = self._value(name, OPTIONS[name], value, folder)
             elif not value.items():
@@ -140,7 +150,9 @@ class _Reader:
                 return self._word_or_file(value, words, folder)
             return self._word_or_file(value, BUILT_IN_PAYLOADS, folder) if name == "payload" else value
         except ValueError as error:
-            hint = " For several values, write a list: [a, b]." if re.search(r", *[A-Za-z]|, \d", typed) else ""
+            hint = (
+                " For several values, write a list: [a, b]." if re.search(r", *[A-Za-z]|, \d", typed) else ""
+            )
             node.fail(f"{name} {error}{hint}")
 
     def _word_or_file(self, typed: str, words: Collection[str], folder: Path | None) -> str:
@@ -148,7 +160,11 @@ class _Reader:
             if re.sub(r"[-_ ]", "", typed.lower().replace("+", "plus")) == word.replace("-", ""):
                 return word
         try:
-            path = confined_file(typed, folder) if folder else confined_file(Path(typed).name, Path(typed).parent)
+            path = (
+                confined_file(typed, folder)
+                if folder
+                else confined_file(Path(typed).name, Path(typed).parent)
+            )
         except ValueError:
             if "." in typed or "/" in typed:
                 raise

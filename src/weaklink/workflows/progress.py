@@ -23,7 +23,9 @@ def duration(seconds: float) -> str:
 
 
 class Progress:
-    def __init__(self, title: str, total: int, seconds_each: float, bar: rich_progress.Progress | None) -> None:
+    def __init__(
+        self, title: str, total: int, seconds_each: float, bar: rich_progress.Progress | None
+    ) -> None:
         self._title, self._total, self._seconds_each, self._bar = title, total, seconds_each, bar
         self._done, self._started = 0, time.monotonic()
         self._task = bar.add_task(title, total=total, left=self._left()) if bar else None
@@ -46,6 +48,13 @@ def progress(title: str, total: int, seconds_each: float) -> Iterator[Progress]:
     if not (sys.stderr.isatty() and total):
         yield Progress(title, total, seconds_each, None)
         return
-    columns = ("{task.description}", rich_progress.BarColumn(), rich_progress.MofNCompleteColumn(), "{task.fields[left]}")
-    with rich_progress.Progress(*columns, console=Console(stderr=True), transient=True, refresh_per_second=1) as bar:
+    columns = (
+        "{task.description}",
+        rich_progress.BarColumn(),
+        rich_progress.MofNCompleteColumn(),
+        "{task.fields[left]}",
+    )
+    with rich_progress.Progress(
+        *columns, console=Console(stderr=True), transient=True, refresh_per_second=1
+    ) as bar:
         yield Progress(title, total, seconds_each, bar)

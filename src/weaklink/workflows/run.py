@@ -74,9 +74,15 @@ def run_scenario(scenario: Scenario, options: RunOptions) -> Run:
         check_unused(options.out)
     backend = options.choose_backend()
     with interruption.deferred(), ExitStack() as stack:
-        build = {"name": options.build, "fingerprint": backend.prepare(options.build, say), "backend": backend.name}
+        build = {
+            "name": options.build,
+            "fingerprint": backend.prepare(options.build, say),
+            "backend": backend.name,
+        }
         if earlier and any(earlier.facts["build"][key] != build[key] for key in ("fingerprint", "backend")):
-            raise InputError(f"{earlier.folder} was measured with another backend or OpenVPN build. Start a new run.")
+            raise InputError(
+                f"{earlier.folder} was measured with another backend or OpenVPN build. Start a new run."
+            )
         store = stack.enter_context(_open_store(subjects, cases, earlier, options, facts | {"build": build}))
         try:
             _Measurement(subjects, cases, store, options).complete(backend)
@@ -97,17 +103,27 @@ def _run_to_resume(facts: Mapping[str, Any], options: RunOptions) -> Run | None:
     stored = Path("results", facts["scenario"]["name"]).glob(f"*/{DATABASE}")
     folder = options.out or max((path.parent for path in stored), default=None)
     if folder is None:
-        raise InputError(f"There is no run of {facts['scenario']['name']} under results/. Name its folder with --out.")
+        raise InputError(
+            f"There is no run of {facts['scenario']['name']} under results/. Name its folder with --out."
+        )
     earlier = read_run(folder)
     if earlier.facts["scenario"].get("fingerprint") != facts["scenario"]["fingerprint"]:
-        raise InputError(f"The scenario, or a file that it names, has changed since {folder} began. Start a new run.")
+        raise InputError(
+            f"The scenario, or a file that it names, has changed since {folder} began. Start a new run."
+        )
     if earlier.facts.get("shard") != facts["shard"] or earlier.facts["kind"] != options.kind:
-        raise InputError(f"{folder} was started by another command, or with another --shard. Repeat that one.")
+        raise InputError(
+            f"{folder} was started by another command, or with another --shard. Repeat that one."
+        )
     return earlier
 
 
 def _open_store(
-    subjects: Subjects, cases: Mapping[int, Case], earlier: Run | None, options: RunOptions, facts: Mapping[str, Any]
+    subjects: Subjects,
+    cases: Mapping[int, Case],
+    earlier: Run | None,
+    options: RunOptions,
+    facts: Mapping[str, Any],
 ) -> AbstractContextManager[Store]:
     if earlier:
         return reopen_store(earlier.folder)
@@ -118,7 +134,9 @@ def _open_store(
 class _Measurement:
     """Takes the samples that a store still lacks."""
 
-    def __init__(self, subjects: Subjects, cases: Mapping[int, Case], store: Store, options: RunOptions) -> None:
+    def __init__(
+        self, subjects: Subjects, cases: Mapping[int, Case], store: Store, options: RunOptions
+    ) -> None:
         self._scenario, self._store, self._options = subjects.scenario, store, options
         taken = store.kept_counts()
         self._missing = {
@@ -141,7 +159,9 @@ class _Measurement:
             jobs = len(session.workers)
             each = (self._scenario.seconds + _OVERHEAD_SECONDS) / jobs
             with progress("Sample", sum(self._missing.values()), each) as shown:
-                alone = [case_id for case_id, subject in self._subjects.items() if jobs > 1 and not subject.limited]
+                alone = [
+                    case_id for case_id, subject in self._subjects.items() if jobs > 1 and not subject.limited
+                ]
                 self._sample(session, session.workers, list(self._missing.keys() - set(alone)), shown)
                 self._sample(session, session.workers[:1], alone, shown)
 
@@ -152,13 +172,17 @@ class _Measurement:
                 if repeat < self._missing[case_id] and case_id not in self._given_up:
                     yield case_id
 
-    def _sample(self, session: Session, workers: Sequence[Worker], case_ids: list[int], shown: Progress) -> None:
+    def _sample(
+        self, session: Session, workers: Sequence[Worker], case_ids: list[int], shown: Progress
+    ) -> None:
         left = {case_id: self._missing[case_id] for case_id in case_ids}
         recorded = 0
 
         def work(worker: Worker, case_id: int) -> list[Sample]:
             options = self._options
-            return worker.take(self._subjects[case_id], self._scenario.seconds, options.build, options.slow_motion)
+            return worker.take(
+                self._subjects[case_id], self._scenario.seconds, options.build, options.slow_motion
+            )
 
         def receive(case_id: int, outcome: list[Sample] | CaseProblem) -> None:
             nonlocal recorded

@@ -1,0 +1,73 @@
+"""Many tunnels, UDP, impaired links and latency."""
+
+import pytest
+from helpers import measured, rate
+
+
+def test_tunnels_add_up_to_the_core_count(backend):
+    rows, _ = measured(backend, "cpu: [atom-c2758, pentium4]\ntunnels: [1, 4]\nseconds: 1")
+    atom_1, atom_4, pentium_1, pentium_4 = map(rate, rows)
+    assert atom_4 > 2.5 * atom_1
+    assert pentium_4 < 1.5 * pentium_1
+    assert int(rows[1]["slow_motion"]) >= int(rows[0]["slow_motion"])
+    assert 0 < float(rows[1]["slowest_tunnel_mbit_s"]) <= atom_4 / 4
+
+
+def test_a_server_has_one_core_and_many_clients(backend):
+    text = "cpu: gx-412tc\nlayout: server\ntunnels: [1, 16]\nseconds: 1\n"
+    (one, many, mixed), _ = measured(
+        backend, text + "extra_cases: [{tunnels: 3, dev: tap, client_ciphers: 'AES-128-CBC:chacha20'}]"
+    )
+    assert rate(many) < 1.6 * rate(one)
+    shares = [float(share) for share in many["tunnel_shares_percent"].split()]
+    assert (len(shares), round(sum(shares), -1)) == (16, 100)
+    assert 0.5 < float(many["fairness"]) <= 1
+    assert int(many["tcp_window_bytes"]) < int(one["tcp_window_bytes"])
+    assert (mixed["status"], mixed["cipher"]) == ("ok", "")
+
+
+def test_a_bond_carries_one_flow_over_all_its_tunnels(backend):
+    text = "cpu: opteron-2386\nlayout: bond\ntunnels: [1, 3]\nkeying: static\ncipher: BF-CBC\nauth: SHA1\nseconds: 1\n"
+    (one, three, on_the_nodes), _ = measured(backend, text + "extra_cases: [{tunnels: 2, role: endpoint}]")
+    assert rate(three) > 1.4 * rate(one)
+    assert three["bond_method"] in ("kernel", "nftables")
+    assert float(three["reordered_percent"]) > float(one["reordered_percent"])
+    assert (three["dev"], on_the_nodes["status"]) == ("tap", "ok")
+
+
+def test_udp_follows_the_cpu_and_not_the_queue(backend):
+    rows, _ = measured(
+        backend, "cpu: gx-412tc\ntraffic: udp\ndatagram_bytes: 500\ntxqueuelen: [100, 2000]\nseconds: 1"
+    )
+    for row in rows:
+        assert rate(row) == pytest.approx(float(row["profile_mbit_s"]), rel=0.3)
+        assert float(row["packets_s"]) == pytest.approx(rate(row) * 1e6 / 8 / 500, rel=1e-3)
+        assert float(row["loss_percent"]) > 2
+
+
+def test_the_bare_link_and_idle_latency(backend):
+    rows, _ = measured(
+        backend,
+        "cpu: host\ntunnels: [0, 1]\ntraffic: [tcp, ping]\nlink_rate: 50mbit\nextra_cases: [{tunnels: 0, traffic: tcp, role: endpoint}]",
+    )
+    bare, bare_ping, tunnel, tunnel_ping, between_nodes = rows
+    assert 30 < rate(bare) < 52
+    assert 30 < rate(between_nodes) < 52
+    assert (bare["cipher"], bare_ping["mbit_s"], tunnel["idle_rtt_ms"]) == ("", "", "")
+    assert (
+        0
+        < float(bare_ping["idle_rtt_ms"])
+        < float(tunnel_ping["idle_rtt_ms"])
+        < float(tunnel["loaded_rtt_ms"])
+    )
+
+
+def test_loss_is_applied_and_delay_is_never_left_out(backend):
+    text = "cpu: host\nlink_rate: 20mbit\nlink_loss: 3%\nseconds: 1\nextra_cases: [{link_loss: 0, link_delay: 10ms, traffic: ping}]"
+    (lossy, delayed), done = measured(backend, text, expect=(0, 3))
+    assert float(lossy["retransmits"]) > 3
+    if done.returncode == 3:
+        assert (delayed["status"], delayed["idle_rtt_ms"]) == ("skipped", "")
+        assert "netem" in delayed["note"]
+    else:
+        assert float(delayed["idle_rtt_ms"]) >= 20
