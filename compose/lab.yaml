@@ -30,6 +30,7 @@ x-host: &host
     net.ipv4.conf.all.arp_ignore: 1
     net.ipv4.tcp_no_metrics_save: 1
     net.ipv4.tcp_early_retrans: 0
+    net.ipv4.tcp_reordering: 300
     net.ipv4.tcp_rmem: 4096 1048576 134217728
     net.ipv4.tcp_wmem: 4096 16384 134217728
 

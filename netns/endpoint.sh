@@ -1,14 +1,16 @@
 #!/bin/sh
-# Usage: endpoint.sh HERE THERE WINDOW INTERFACE[@GATEWAY]...
+# Usage: endpoint.sh HERE THERE WINDOW ACKS INTERFACE[@GATEWAY]...
 # Makes this namespace the end of one path per interface, numbered from 0, as in node.sh.
 # Each TCP flow starts with WINDOW bytes in flight; 0 leaves that to TCP. The cap holds on every
 # kernel if it is 65535 times a power of two, since it then fixes the window scale.
+# ACKS is usual; each, for one per segment; or plain, for one per segment and no SACK.
 set -eu
-here=$1 there=$2 window=$3
-shift 3
+here=$1 there=$2 window=$3 acks=$4
+shift 4
 
-cap=
-[ "$window" -eq 0 ] || cap="window $window initcwnd $((window / 1400)) initrwnd $((window / 1400))"
+options=
+[ "$window" -eq 0 ] || options="window $window initcwnd $((window / 1400)) initrwnd $((window / 1400))"
+[ "$acks" = usual ] || options="$options quickack 1"
 i=0
 for way in "$@"; do
     interface=${way%@*}
@@ -16,6 +18,16 @@ for way in "$@"; do
     [ "$interface" = "$way" ] || via="via ${way#*@} onlink"
     echo "link set $interface up"
     echo "address replace 10.$here.$i.2/32 dev $interface"
-    echo "route replace 10.$there.$i.2 $via dev $interface src 10.$here.$i.2 $cap"
+    echo "route replace 10.$there.$i.2 $via dev $interface src 10.$here.$i.2 $options"
     i=$((i + 1))
 done | ip -batch -
+
+# A container cannot change its sysctls, so SACK is taken out of the handshake instead.
+nft delete table ip acks 2>/dev/null || true
+if [ "$acks" = plain ]; then
+    nft -f - 2>/dev/null <<RULES || echo "sack: stays on"
+table ip acks {
+    chain out { type filter hook output priority 0; tcp flags syn reset tcp option sack-perm; }
+}
+RULES
+fi

@@ -21,9 +21,7 @@ WEAKLINK = [sys.executable, "-m", "weaklink"]
 
 
 def weaklink(*arguments, expect=0, **options):
-    done = subprocess.run(
-        [*WEAKLINK, *map(str, arguments)], capture_output=True, text=True, timeout=900, **options
-    )
+    done = subprocess.run([*WEAKLINK, *map(str, arguments)], capture_output=True, text=True, timeout=900, **options)
     assert "Traceback" not in done.stderr, done.stderr
     assert done.returncode in (expect if isinstance(expect, tuple) else (expect,)), done.stdout + done.stderr
     return done
@@ -67,12 +65,7 @@ def stored_run(folder, text, rates, shard=(1, 1), **facts):
         "shard": list(shard),
         "build": {"name": None, "fingerprint": "0", "backend": "netns"},
         "host": {"backend": "netns", "cpu": "A test", "kernel": "6.1", "cores": 2, "cgroups": "v2"},
-        "tools": {
-            "openvpn": "2.6.14",
-            "iperf3": "3.12",
-            "crypto_library": "OpenSSL 3.0.19",
-            "weaklink": "0.1.0",
-        },
+        "tools": {"openvpn": "2.6.14", "iperf3": "3.12", "crypto_library": "OpenSSL 3.0.19", "weaklink": "0.1.0"},
     }
     with create_store(Path(folder), "scenario", records, **(subjects.facts() | usual | facts)) as store:
         store._connection.execute("PRAGMA synchronous = OFF")

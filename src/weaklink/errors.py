@@ -47,9 +47,7 @@ class Interrupted(WeaklinkError):
 
 def printable(text: object) -> str:
     """One line that neither a terminal nor the log of GitHub Actions would take for a command."""
-    line = "".join(
-        letter if letter.isprintable() else " " if letter.isspace() else "?" for letter in str(text)
-    )
+    line = "".join(letter if letter.isprintable() else " " if letter.isspace() else "?" for letter in str(text))
     return re.sub(r"^(\s*):(?=:)", r"\1: ", line).replace("##[", "## [")
 
 
@@ -65,7 +63,11 @@ def suggestion(typed: str, choices: Iterable[str]) -> str:
     close = difflib.get_close_matches(typed, by_lower_case, n=5, cutoff=0.6)
     if close:
         # Swapped letters are the commonest slip, and difflib does not favour them.
-        best = next((choice for choice in close if sorted(choice) == sorted(typed)), close[0])
+        def likeness(choice: str) -> tuple[bool, float, int]:
+            same_places = sum(ours == theirs for ours, theirs in zip(typed, choice, strict=False))
+            return sorted(choice) == sorted(typed), difflib.SequenceMatcher(None, typed, choice).ratio(), same_places
+
+        best = max(close, key=likeness)
         return f"Did you mean {by_lower_case[best]}?"
     names = list(by_lower_case.values())
     return f"Choose from: {', '.join(names[:14])}{', ...' if len(names) > 14 else '.'}"

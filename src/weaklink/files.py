@@ -49,9 +49,7 @@ def confined_file(written: str, folder: Path) -> Path:
     except (OSError, ValueError, RuntimeError):
         raise ValueError(f"{quoted(written)} is not a usable path. Check its spelling.") from None
     if not inside:
-        raise ValueError(
-            f"{quoted(written)} lies outside this file's folder and the working directory. Move it there."
-        )
+        raise ValueError(f"{quoted(written)} lies outside this file's folder and the working directory. Move it there.")
     if not regular:
         raise ValueError(f"{quoted(written)} is not a file. Paths are relative to the file that names them.")
     return path

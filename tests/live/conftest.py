@@ -35,13 +35,9 @@ def docker():
 
 def _lab_parts():
     found = {path for folder in ("/run/netns", "/run/weaklink") for path in Path(folder).glob("weaklink-*")}
-    found |= {
-        path for pattern in ("weaklink-*", "cpu*/weaklink-*") for path in Path("/sys/fs/cgroup").glob(pattern)
-    }
+    found |= {path for pattern in ("weaklink-*", "cpu*/weaklink-*") for path in Path("/sys/fs/cgroup").glob(pattern)}
     for listing in (["ps", "--all"], ["volume", "ls"]) if engine() else ():
-        found |= set(
-            subprocess.check_output(["docker", *listing, "--quiet", "--filter=label=weaklink.run"]).split()
-        )
+        found |= set(subprocess.check_output(["docker", *listing, "--quiet", "--filter=label=weaklink.run"]).split())
     return found
 
 

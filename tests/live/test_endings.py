@@ -85,8 +85,7 @@ def test_two_runs_at_once_take_different_cores(backend):
         errors = first.communicate()[1] + second.communicate()[1]
     assert (first.returncode, second.returncode) == (0, 0), errors
     cores = [
-        set(json.loads(query("SELECT value FROM run WHERE key = 'host'", out)[0][0])["cores_used"])
-        for out in "ab"
+        set(json.loads(query("SELECT value FROM run WHERE key = 'host'", out)[0][0])["cores_used"]) for out in "ab"
     ]
     assert not cores[0] & cores[1] or "Waiting for" in errors
 
@@ -94,9 +93,7 @@ def test_two_runs_at_once_take_different_cores(backend):
 def lab_process(run, program):
     """A process of this very run's lab: its cgroup carries the label that the run holds the lock for."""
     locks = [path.resolve().name for path in Path(f"/proc/{run.pid}/fd").iterdir()]
-    label = (
-        next(name for name in locks if name.startswith("weaklink-run-")).split("-")[2].removesuffix(".lock")
-    )
+    label = next(name for name in locks if name.startswith("weaklink-run-")).split("-")[2].removesuffix(".lock")
     marks = [label]
     with contextlib.suppress(OSError, subprocess.CalledProcessError):
         marks += subprocess.check_output(
@@ -105,11 +102,7 @@ def lab_process(run, program):
     for process in Path("/proc").glob("[0-9]*"):
         with contextlib.suppress(OSError):
             ours = any(mark in (process / "cgroup").read_text() for mark in marks)
-            if (
-                ours
-                and (process / "comm").read_text().strip() == program
-                and (process / "cmdline").read_text()
-            ):
+            if ours and (process / "comm").read_text().strip() == program and (process / "cmdline").read_text():
                 return int(process.name)
     return None
 

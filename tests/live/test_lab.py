@@ -39,7 +39,5 @@ def test_the_lab_is_closed_and_set_up_alike(rig):
 def test_each_emulated_core_has_a_quota_of_its_own(rig):
     rig.lab.limit({"device-core-0": Quota(3000, 25000), "device-core-1": Quota(2000, 40000)})
     rig.lab.limit({"device-core-0": None})
-    quotas = {
-        slot: counters.quota for slot, counters in take_snapshot(rig.control).cpu.items() if counters.quota
-    }
+    quotas = {slot: counters.quota for slot, counters in take_snapshot(rig.control).cpu.items() if counters.quota}
     assert quotas == {"device-core-1": Quota(2000, 40000)}

@@ -18,9 +18,7 @@ def samples():
 
 
 def test_an_emulated_cpu(backend):
-    (gcm, chacha), done = measured(
-        backend, "cpu: pi3b-plus\ncipher: [aes256-gcm, chacha20-poly1305]\nrepeats: 3"
-    )
+    (gcm, chacha), done = measured(backend, "cpu: pi3b-plus\ncipher: [aes256-gcm, chacha20-poly1305]\nrepeats: 3")
     assert rate(chacha) > rate(gcm)
     assert "CHACHA20-POLY1305" in done.stdout
     for row in gcm, chacha:
@@ -61,8 +59,7 @@ extra_cases:
 def test_compression_shrinks_what_can_be_shrunk(backend):
     Path("words.txt").write_text("a line that repeats\n" * 50)
     rows, _ = measured(
-        backend,
-        "cpu: host\nlink_rate: 10mbit\ncompression: [lzo, lz4]\npayload: [random, text, zero, words.txt]",
+        backend, "cpu: host\nlink_rate: 10mbit\ncompression: [lzo, lz4]\npayload: [random, text, zero, words.txt]"
     )
     for random, text, zero, file in (rows[:4], rows[4:]):
         assert float(random["wire_ratio"]) > 1 > float(text["wire_ratio"]) > 0.3 > float(zero["wire_ratio"])
@@ -70,10 +67,10 @@ def test_compression_shrinks_what_can_be_shrunk(backend):
     assert Path("words.txt").read_text() == "a line that repeats\n" * 50
 
 
-def test_an_uneven_link_in_both_directions(backend):
-    (row,), _ = measured(backend, "cpu: host\nlink_rate: 40mbit/10mbit\ndirection: both\nseconds: 1")
-    assert float(row["send_mbit_s"]) < 10.5 < float(row["receive_mbit_s"])
-    assert rate(row) == pytest.approx(float(row["send_mbit_s"]) + float(row["receive_mbit_s"]), rel=1e-4)
+def test_an_uneven_link(backend):
+    (send, receive, both), _ = measured(backend, "cpu: host\nlink_rate: 40mbit/10mbit\ndirection: [send, receive, both]")
+    assert rate(send) < 11 < 20 < rate(receive)
+    assert rate(both) == pytest.approx(float(both["send_mbit_s"]) + float(both["receive_mbit_s"]), rel=1e-4)
 
 
 def test_a_weak_peer_is_the_bottleneck(backend):
@@ -83,9 +80,7 @@ def test_a_weak_peer_is_the_bottleneck(backend):
 
 
 def test_skipped_and_too_slow_cases(backend):
-    rows, _ = measured(
-        backend, "cpu: host\nkeying: [tls, static]\nlink_rate: 10mbit\nmin_mbit_s: 50", expect=1
-    )
+    rows, _ = measured(backend, "cpu: host\nkeying: [tls, static]\nlink_rate: 10mbit\nmin_mbit_s: 50", expect=1)
     assert [(row["status"], row["mbit_s"] == "") for row in rows] == [("failed", False), ("skipped", True)]
     assert "below min_mbit_s" in rows[0]["note"]
     assert "needs keying: tls" in rows[1]["note"]
@@ -95,9 +90,7 @@ def test_calibration_is_cached_and_rebuilt_when_damaged(backend):
     measured(backend, "cpu: atom-c2758")
     assert (
         "Calibrating"
-        not in measured(backend, "cpu: atom-c2758\nproto: tcp\ntun_mtu: 1200\nsndbuf: 64k\nfast_io: yes")[
-            1
-        ].stderr
+        not in measured(backend, "cpu: atom-c2758\nproto: tcp\ntun_mtu: 1200\nsndbuf: 64k\nfast_io: yes")[1].stderr
     )
     for cache in Path(os.environ["WEAKLINK_CACHE"]).glob("calibration-*"):
         cache.write_text(cache.read_text().replace("e-0", "e-1"))
@@ -136,9 +129,7 @@ def test_an_image_is_what_runs(docker):
         """RUN printf '#!/bin/sh\\nexec /usr/sbin/openvpn "$@" --data-ciphers AES-128-GCM\\n' >/usr/local/sbin/openvpn"""
         " && chmod +x /usr/local/sbin/openvpn\n"
     )
-    image = subprocess.check_output(["docker", "build", "--quiet", "--network=none", "."], text=True).split()[
-        -1
-    ]
+    image = subprocess.check_output(["docker", "build", "--quiet", "--network=none", "."], text=True).split()[-1]
     try:
         rows, _ = measured(docker, "cpu: pi4\ncipher: [AES-128-GCM, AES-256-GCM]", "--image", image, expect=1)
     finally:
@@ -148,8 +139,7 @@ def test_an_image_is_what_runs(docker):
 
 def test_doctor(backend):
     findings = {
-        each["capability"]: each
-        for each in json.loads(weaklink("doctor", "--backend", backend, "--json").stdout)
+        each["capability"]: each for each in json.loads(weaklink("doctor", "--backend", backend, "--json").stdout)
     }
     assert all(each["works"] for name, each in findings.items() if name != "link_delay"), findings
     assert findings["link_delay"]["works"] or "modprobe sch_netem" in findings["link_delay"]["detail"]

@@ -36,9 +36,7 @@ def test_a_bond_carries_one_flow_over_all_its_tunnels(backend):
 
 
 def test_udp_follows_the_cpu_and_not_the_queue(backend):
-    rows, _ = measured(
-        backend, "cpu: gx-412tc\ntraffic: udp\ndatagram_bytes: 500\ntxqueuelen: [100, 2000]\nseconds: 1"
-    )
+    rows, _ = measured(backend, "cpu: gx-412tc\ntraffic: udp\ndatagram_bytes: 500\ntxqueuelen: [100, 2000]\nseconds: 1")
     for row in rows:
         assert rate(row) == pytest.approx(float(row["profile_mbit_s"]), rel=0.3)
         assert float(row["packets_s"]) == pytest.approx(rate(row) * 1e6 / 8 / 500, rel=1e-3)
@@ -54,12 +52,7 @@ def test_the_bare_link_and_idle_latency(backend):
     assert 30 < rate(bare) < 52
     assert 30 < rate(between_nodes) < 52
     assert (bare["cipher"], bare_ping["mbit_s"], tunnel["idle_rtt_ms"]) == ("", "", "")
-    assert (
-        0
-        < float(bare_ping["idle_rtt_ms"])
-        < float(tunnel_ping["idle_rtt_ms"])
-        < float(tunnel["loaded_rtt_ms"])
-    )
+    assert 0 < float(bare_ping["idle_rtt_ms"]) < float(tunnel_ping["idle_rtt_ms"]) < float(tunnel["loaded_rtt_ms"])
 
 
 def test_loss_is_applied_and_delay_is_never_left_out(backend):

@@ -47,9 +47,7 @@ def test_fitted_costs_reproduce_their_figures(name):
 @pytest.mark.parametrize("name", ["pentium4", "gx-412tc", "atom-c2758"])
 def test_figures_kept_for_checking_never_enter_the_fit(name):
     cpu = load_cpu(name)
-    fit_only = cpu.file.model_copy(
-        update={"tunnels": [each for each in cpu.file.tunnels if each.use == "fit"]}
-    )
+    fit_only = cpu.file.model_copy(update={"tunnels": [each for each in cpu.file.tunnels if each.use == "fit"]})
     assert len(fit_only.tunnels) < len(cpu.file.tunnels)
     assert replace(cpu, file=fit_only).costs == cpu.costs
 
@@ -59,11 +57,7 @@ def test_figures_kept_for_checking_never_enter_the_fit(name):
     [
         ("cpu: pentium4\nrole: endpoint\ncipher: SEED-CBC\nauth: MD5", "fitted", ""),
         ("cpu: pentium4\ncipher: SEED-CBC\nauth: MD5", "derived", ""),
-        (
-            "cpu: pentium4\nrole: endpoint\ncipher: SM4-CBC",
-            "estimated",
-            "SM4-CBC cost scaled from another CPU",
-        ),
+        ("cpu: pentium4\nrole: endpoint\ncipher: SM4-CBC", "estimated", "SM4-CBC cost scaled from another CPU"),
         ("cpu: gx-412tc\ntraffic: udp\ndatagram_bytes: 500", "fitted", ""),
         ("cpu: gx-412tc", "derived", ""),
         ("cpu: pi3b-plus", "estimated", "tunnel cost rests on one report that names no cipher"),
@@ -92,10 +86,7 @@ def test_aes_instructions_change_aes_and_nothing_else():
         ("like: pi4\nhardware:\n  coers: 2", "mine.yaml:3: .*Did you mean cores"),
         ("like: pi4\nhardware:\n  cores: many", "mine.yaml:3: .*integer"),
         ("hardware: {cores: 2}", "mine.yaml:1: hardware needs mhz"),
-        (
-            "like: pi4\ntunnels:\n  - source: a\n    mbit_s: {BF-CBC: 5}",
-            "mine.yaml:4: BF-CBC needs its digest",
-        ),
+        ("like: pi4\ntunnels:\n  - source: a\n    mbit_s: {BF-CBC: 5}", "mine.yaml:4: BF-CBC needs its digest"),
         ("like: pi4\ntunnels:\n  - source: a\n    mbit_s: {AES-128-GCM: -5}", "mine.yaml:4: .*greater"),
         ("like: pi4\nspeeds: [{source: a}]", "source .a. is not listed"),
         ("like: /etc/hostname.yaml", "outside"),
@@ -118,10 +109,7 @@ def test_masks():
     assert first == 1 << 33 | 1 << 57 | 1 << 60
     assert all(second >> bit & 1 for bit in (5, 29, 41))
     assert mask_held(
-        mask,
-        "OPENSSL_ia32cap=0xedfa3201078bfffd:0x4059c6119d078b env:~0x1:~0x2".replace(
-            "4059c6119d", "4059c6119c"
-        ),
+        mask, "OPENSSL_ia32cap=0xedfa3201078bfffd:0x4059c6119d078b env:~0x1:~0x2".replace("4059c6119d", "4059c6119c")
     )
     assert not mask_held(mask, "OPENSSL_ia32cap=0xfffa3203078bfffd:0x405fc6f1bf07ab")
     assert mask_for({"simd"}, "aarch64") == {"OPENSSL_armcap": "0x1"}

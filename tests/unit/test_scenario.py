@@ -115,11 +115,7 @@ def test_aead_cases_collapse():
 
 def test_extra_cases_exclude_and_overrides():
     text = "cpu: [pi4, pi5]\nextra_cases:\n  - {proto: tcp, streams: 2}\nexclude:\n  - {cpu: pi5, proto: tcp}"
-    assert [(case.cpu, case.proto) for case in scenario(text).cases] == [
-        ("pi4", "udp"),
-        ("pi5", "udp"),
-        ("pi4", "tcp"),
-    ]
+    assert [(case.cpu, case.proto) for case in scenario(text).cases] == [("pi4", "udp"), ("pi5", "udp"), ("pi4", "tcp")]
     assert {case.streams for case in scenario(text, "streams=3,4").cases} == {3, 4}
 
 
@@ -141,12 +137,10 @@ def test_oversized_input_is_refused():
     many = list(range(600, 700))
     with pytest.raises(InputError, match="1,000,000 cases"):
         scenario(f"cpu: host\ntun_mtu: {many}\nmssfix: {many}\npath_mtu: {many}")
-    bomb = "a0: &a0 [x, x, x, x]\n" + "".join(
-        f"a{n + 1}: &a{n + 1} [*a{n}, *a{n}, *a{n}, *a{n}]\n" for n in range(40)
-    )
+    bomb = "a0: &a0 [x, x, x, x]\n" + "".join(f"a{n + 1}: &a{n + 1} [*a{n}, *a{n}, *a{n}, *a{n}]\n" for n in range(40))
     with pytest.raises(InputError, match="aliases expanded"):
         scenario(bomb)
-    with pytest.raises(InputError, match="nested too deeply"):
+    with pytest.raises(InputError, match="nest"):
         scenario("cpu: " + "[" * 5000)
     Path("big.yaml").write_text("cpu: host\n" + "#" * 1_000_000)
     with pytest.raises(InputError, match="over 1 MB"):

@@ -12,12 +12,6 @@ def clean(json: options.Json = False) -> None:
     if json:
         print_json({"removed": removed})
     else:
-        print_text(
-            *(f"Removed the lab of dead run {run}." for run in removed)
-            if removed
-            else ["Nothing was removed."]
-        )
+        print_text(*(f"Removed the lab of dead run {run}." for run in removed) if removed else ["Nothing was removed."])
     if leftovers_need_root():
-        raise HostError(
-            "A dead netns lab remains, which only root can remove. Run `weaklink clean` under sudo."
-        )
+        raise HostError("A dead netns lab remains, which only root can remove. Run `weaklink clean` under sudo.")

@@ -16,9 +16,7 @@ def doctor(backend: options.Backend = options.BackendName.auto, json: options.Js
     if json:
         print_json([asdict(finding) for finding in findings])
     else:
-        rows = [
-            [each.backend, each.capability, "yes" if each.works else "NO", each.detail] for each in findings
-        ]
+        rows = [[each.backend, each.capability, "yes" if each.works else "NO", each.detail] for each in findings]
         print_table(Table(["backend", "capability", "works", "detail"], rows))
     broken = {each.backend for each in findings if each.capability in ESSENTIAL and not each.works}
     raise typer.Exit(Exit.HOST_CANNOT if broken == {each.backend for each in findings} else Exit.FINE)

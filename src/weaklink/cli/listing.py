@@ -14,28 +14,19 @@ def list_shipped(json: options.Json = False) -> None:
         for scenario in (load_scenario(str(path)) for path in shipped("scenarios").values())
     ]
     cpus = [
-        {
-            "name": cpu.name,
-            "cores": cpu.cores,
-            "aes": "aes" in cpu.instructions,
-            "description": cpu.file.description,
-        }
+        {"name": cpu.name, "cores": cpu.cores, "aes": "aes" in cpu.instructions, "description": cpu.file.description}
         for cpu in map(load_cpu, shipped("cpu_profiles"))
     ]
     if json:
         print_json({"scenarios": scenarios, "cpus": cpus})
         return
-    print_table(
-        Table(["scenario", "cases", "question"], [list(map(str, entry.values())) for entry in scenarios])
-    )
+    print_table(Table(["scenario", "cases", "question"], [list(map(str, entry.values())) for entry in scenarios]))
     print()
     rows = [
-        [str(cpu["name"]), str(cpu["cores"]), "yes" if cpu["aes"] else "no", str(cpu["description"])]
-        for cpu in cpus
+        [str(cpu["name"]), str(cpu["cores"]), "yes" if cpu["aes"] else "no", str(cpu["description"])] for cpu in cpus
     ]
     print_table(
         Table(
-            ["cpu", "cores", "AES instructions", "hardware"],
-            [*rows, ["host", "", "", "This machine, with no limit"]],
+            ["cpu", "cores", "AES instructions", "hardware"], [*rows, ["host", "", "", "This machine, with no limit"]]
         )
     )

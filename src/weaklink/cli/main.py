@@ -6,7 +6,7 @@ from typing import Annotated
 import typer
 
 from weaklink import __version__
-from weaklink.cli import clean, doctor, listing, run, schema, validate
+from weaklink.cli import clean, compare, doctor, gate, importing, listing, merge, report, run, schema, validate
 from weaklink.errors import Exit, WeaklinkError, printable
 
 # Plain help: drawing it with rich would double the start-up time.
@@ -22,6 +22,11 @@ app.command("list")(listing.list_shipped)
 app.command()(doctor.doctor)
 app.command()(clean.clean)
 app.command()(validate.validate)
+app.command()(report.report)
+app.command()(compare.compare)
+app.command()(merge.merge)
+app.command()(gate.gate)
+app.command("import")(importing.import_config)
 app.command()(schema.schema)
 
 
@@ -33,9 +38,7 @@ def _print_version(asked: bool) -> None:
 
 @app.callback()
 def _weaklink(
-    version: Annotated[
-        bool, typer.Option("--version", callback=_print_version, help="Print the version.")
-    ] = False,
+    version: Annotated[bool, typer.Option("--version", callback=_print_version, help="Print the version.")] = False,
 ) -> None:
     """Measure how fast an OpenVPN set-up is on weak hardware that you do not own."""
 

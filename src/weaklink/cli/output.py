@@ -7,13 +7,34 @@ from typing import TYPE_CHECKING
 from weaklink.errors import printable
 
 if TYPE_CHECKING:
+    from weaklink.results.summary import Run
     from weaklink.results.table import Table
 
 _LONGEST_RICH_TABLE = 2000  # beyond this, laying it out takes seconds
 
 
+def as_json(data: object) -> str:
+    return json.dumps(data, indent=2)
+
+
 def print_json(data: object) -> None:
-    print(json.dumps(data, indent=2, ensure_ascii=False))
+    print(as_json(data))
+
+
+def print_run(run: "Run", *, json: bool) -> None:
+    from weaklink.results.export import run_as_json
+    from weaklink.results.table import results_table
+    from weaklink.results.timings import tables
+
+    if json:
+        print_json(run_as_json(run))
+    else:
+        for index, table in enumerate(tables(run) or [results_table(run)]):
+            print("\n" * bool(index), end="")
+            print_table(table)
+        print_text(*run.facts.get("findings", []))
+    for line in (*run.facts.get("warnings", []), f"Stored in {run.folder}; see its report.html"):
+        print(printable(line), file=sys.stderr)
 
 
 def print_text(*lines: str) -> None:
@@ -34,7 +55,7 @@ def print_table(table: "Table") -> None:
     elif table.rows:
         shown = RichTable(box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False, padding=(0, 1, 0, 0))
         for index, header in enumerate(table.headers):
-            shown.add_column(Text(printable(header)), justify="right" if table.is_numeric(index) else "left")
+            shown.add_column(Text(printable(header)), justify="right" if table.numeric_columns[index] else "left")
         for row in table.rows:
             shown.add_row(*(Text(printable(cell)) for cell in row))
         # As wide as it needs: a figure cut short to fit would be a wrong figure.

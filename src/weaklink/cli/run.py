@@ -4,12 +4,13 @@ from typing import Annotated, Any
 import typer
 
 from weaklink.cli import options
-from weaklink.cli.output import print_json, print_table, print_text
+from weaklink.cli.output import print_json, print_run, print_table, print_text
 from weaklink.errors import InputError, quoted
 
 
 def run(
-    scenario: Annotated[str, typer.Argument(help="A shipped scenario's name, or a file.")],
+    scenario: Annotated[str, typer.Argument(help="A shipped scenario's name, a scenario file, or an OpenVPN config.")],
+    cpu: options.Cpus = None,
     out: options.Out = None,
     backend: options.Backend = options.BackendName.auto,
     resume: options.Resume = False,
@@ -17,9 +18,7 @@ def run(
     jobs: options.Jobs = 1,
     overrides: options.Overrides = None,
     shard: Annotated[str, typer.Option(metavar="I/N", help="Run every Nth case, from the Ith.")] = "1/1",
-    slow_motion: Annotated[
-        int, typer.Option(min=1, max=100, metavar="K", help="Run at least K times slowed.")
-    ] = 1,
+    slow_motion: Annotated[int, typer.Option(min=1, max=100, metavar="K", help="Run at least K times slowed.")] = 1,
     openvpn: options.Openvpn = None,
     image: options.Image = None,
     json: options.Json = False,
@@ -27,14 +26,16 @@ def run(
     """Measure a scenario, and store the run."""
     from weaklink.scenario.load import load_scenario
 
-    loaded = load_scenario(scenario, overrides or [])
+    loaded = load_scenario(scenario, options.with_cpus(overrides, cpu))
 
-    from weaklink.results.export import run_as_json
-    from weaklink.results.table import results_table
     from weaklink.workflows import run as workflow
     from weaklink.workflows.progress import say
 
-    chosen = workflow.RunOptions(backend.value, out, resume, jobs, _shard(shard), openvpn, image, slow_motion)
+    chosen = workflow.RunOptions(
+        backend.value, out, resume, jobs, _shard(shard), openvpn, image, slow_motion, command=options.command()
+    )
+    for note in loaded.config.notes if loaded.config else ():
+        say(note)
     if dry_run:
         plan = workflow.dry_run(loaded, chosen)
         if json:
@@ -43,11 +44,7 @@ def run(
             _print_plan(plan)
         return
     finished = workflow.run_scenario(loaded, chosen)
-    if json:
-        print_json(run_as_json(finished))
-    else:
-        print_table(results_table(finished))
-    say(f"Stored in {finished.folder}")
+    print_run(finished, json=json)
     raise typer.Exit(finished.exit_code)
 
 
@@ -65,9 +62,7 @@ def _print_plan(plan: dict[str, Any]) -> None:
 
     columns = [*(varying(plan["cases"]) or ["cpu", "cipher"]), "skipped"]
     print_table(
-        Table(
-            columns, [[shown(case[name]) for name in columns] for case in plan["cases"]]
-        ).without_empty_columns()
+        Table(columns, [[shown(case[name]) for name in columns] for case in plan["cases"]]).without_empty_columns()
     )
     first_time = plan["calibration_seconds"]
     calibration = f", and up to {duration(first_time)} of calibration the first time" if first_time else ""

@@ -18,9 +18,7 @@ def validate(
     jobs: options.Jobs = 1,
     out: options.Out = None,
     resume: options.Resume = False,
-    most: Annotated[
-        int | None, typer.Option(min=1, metavar="N", help="Run at most N figures of each series.")
-    ] = None,
+    most: Annotated[int | None, typer.Option(min=1, metavar="N", help="Run at most N figures of each series.")] = None,
     seconds: Annotated[float, typer.Option(min=0.2, max=3600, help="Per sample.")] = 2,
     repeats: Annotated[int, typer.Option(min=1, help="Samples per case.")] = 3,
     json: options.Json = False,
@@ -32,24 +30,14 @@ def validate(
     from weaklink.workflows.progress import say
     from weaklink.workflows.run import RunOptions
 
-    outcome = workflow.validate(
-        cpus or [], RunOptions(backend.value, out, resume, jobs), seconds, repeats, most
-    )
+    outcome = workflow.validate(cpus or [], RunOptions(backend.value, out, resume, jobs, command=options.command()), seconds, repeats, most)
     if json:
         figures = [asdict(each) | {"error_percent": each.error_percent} for each in outcome.figures]
-        print_json(
-            {
-                "folder": str(outcome.run.folder),
-                "figures": figures,
-                "checks": list(map(asdict, outcome.checks)),
-            }
-        )
+        print_json({"folder": str(outcome.run.folder), "figures": figures, "checks": list(map(asdict, outcome.checks))})
     else:
         _print(outcome)
     say(f"Stored in {outcome.run.folder}")
-    raise typer.Exit(
-        outcome.run.exit_code or (Exit.FAILED if any(each.met is False for each in outcome.checks) else 0)
-    )
+    raise typer.Exit(outcome.run.exit_code or (Exit.FAILED if any(each.met is False for each in outcome.checks) else 0))
 
 
 def _print(outcome: "Validation") -> None:
@@ -66,13 +54,8 @@ def _print(outcome: "Validation") -> None:
             for each in outcome.figures
             if each.group == group
         ]
-        print_table(
-            Table(["case", "published", "emulated", "error", "note"], rows, group).without_empty_columns()
-        )
+        print_table(Table(["case", "published", "emulated", "error", "note"], rows, group).without_empty_columns())
         print()
     verdicts = {True: "met", False: "MISSED", None: ""}
-    rows = [
-        [each.group, each.what, number(each.value), each.target, verdicts[each.met]]
-        for each in outcome.checks
-    ]
+    rows = [[each.group, each.what, number(each.value), each.target, verdicts[each.met]] for each in outcome.checks]
     print_table(Table(["figures", "measure", "value", "target", "verdict"], rows))

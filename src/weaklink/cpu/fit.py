@@ -37,12 +37,7 @@ def applicable_speeds(file: ProfileFile, instructions: Collection[str]) -> Itera
 
 
 def fit_costs(
-    file: ProfileFile,
-    mhz: float,
-    instructions: Collection[str],
-    borrowed: Mapping[str, Curve],
-    *,
-    rescale: bool,
+    file: ProfileFile, mhz: float, instructions: Collection[str], borrowed: Mapping[str, Curve], *, rescale: bool
 ) -> dict[str, Curve]:
     """With `rescale`, borrowed costs follow how much slower this CPU is at the things it has figures for."""
     figures = list(_figures(file, mhz, instructions))
@@ -89,10 +84,7 @@ def _solve(figures: list[_Figure], expected: Mapping[str, Curve]) -> dict[str, C
         return {}
     # The unknowns are multiples of the expected costs, which keeps the problem well conditioned.
     unit = numpy.array([expected[name].coefficients[power] for name, power in terms])
-    rows = [
-        [figure.work.get(term, 0) / figure.nanoseconds / figure.spread for term in terms]
-        for figure in figures
-    ]
+    rows = [[figure.work.get(term, 0) / figure.nanoseconds / figure.spread for term in terms] for figure in figures]
     matrix = numpy.vstack([numpy.array(rows) * unit, numpy.eye(len(terms)) / _BORROWED_SPREAD])
     wanted = [1 / figure.spread for figure in figures] + [1 / _BORROWED_SPREAD] * len(terms)
     multiples = numpy.maximum(nnls(matrix, numpy.array(wanted), maxiter=100 * len(terms))[0], 1e-3)

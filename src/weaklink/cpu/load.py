@@ -43,9 +43,7 @@ def parse_cpu(name: str, text: str, path: Path, depth: int = 0) -> Cpu:
     if file.like:
         line, lender, known = root.mapping("A profile")["like"], file.like.cpu, shipped("cpu_profiles")
         if depth >= _MAX_ANCESTORS:
-            line.fail(
-                "these profiles borrow from each other in a circle. End the chain at a shipped profile."
-            )
+            line.fail("these profiles borrow from each other in a circle. End the chain at a shipped profile.")
         try:
             if lender.lower() in known:
                 parent = _shipped(lender.lower())
@@ -53,9 +51,7 @@ def parse_cpu(name: str, text: str, path: Path, depth: int = 0) -> Cpu:
                 parent = _read(lender, confined_file(lender, path.parent), depth + 1)
         except ValueError as error:
             line.fail(
-                f"like {error}"
-                if "." in lender
-                else f"like {quoted(lender)} is unknown. {suggestion(lender, known)}"
+                f"like {error}" if "." in lender else f"like {quoted(lender)} is unknown. {suggestion(lender, known)}"
             )
     facts = {
         fact: getattr(parent, fact) if (own := getattr(file.hardware, fact)) is None else own

@@ -22,17 +22,11 @@ def mask_for(instructions: Collection[str], machine: str) -> dict[str, str]:
     if re.fullmatch(r"x86_64|amd64|i\d86", machine):
         lacking = [bits for name, bits in _X86_BITS.items() if name not in instructions]
         first = sum(1 << bit for bits, _ in lacking for bit in bits)
-        second = sum(
-            1 << bit for bit in (*_X86_NEWER_THAN_ANY_PROFILE, *(bit for _, bits in lacking for bit in bits))
-        )
-        return {
-            "OPENSSL_ia32cap": f"~{first:#x}:~{second:#x}"
-        }  # without `:~`, the second word would be zeroed
+        second = sum(1 << bit for bit in (*_X86_NEWER_THAN_ANY_PROFILE, *(bit for _, bits in lacking for bit in bits)))
+        return {"OPENSSL_ia32cap": f"~{first:#x}:~{second:#x}"}  # without `:~`, the second word would be zeroed
     if machine.startswith(("aarch64", "arm")):
         return {"OPENSSL_armcap": f"{sum(bit for name, bit in _ARM_BITS.items() if name in instructions):#x}"}
-    raise Unsupported(
-        f"Instruction sets cannot be masked on {machine}. Use an x86 or Arm host, or cpu: host."
-    )
+    raise Unsupported(f"Instruction sets cannot be masked on {machine}. Use an x86 or Arm host, or cpu: host.")
 
 
 def mask_held(mask: Mapping[str, str], cpu_settings: str) -> bool:

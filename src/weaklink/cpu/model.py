@@ -60,20 +60,14 @@ class Cpu:
         groups = [group for group in self.parent.file.speeds if group.aes_instructions == has_aes]
         scaled = {name: curve.scaled(pace) for name, curve in reference.items()}
         costs = fit_costs(
-            ProfileFile.model_construct(speeds=groups),
-            self.parent.mhz,
-            self.instructions,
-            scaled,
-            rescale=False,
+            ProfileFile.model_construct(speeds=groups), self.parent.mhz, self.instructions, scaled, rescale=False
         )
         return {name: curve for name, curve in costs.items() if accelerated(name, ["aes"])}
 
     def seconds_per_byte(self, case: Case, payload: Payload, direction: str) -> float:
         """What one core pays for a byte of payload in a stock tunnel."""
         work = work_per_byte(case, payload, direction)
-        return (
-            sum(amount * self.costs[name].coefficients[power] for (name, power), amount in work.items()) / 1e9
-        )
+        return sum(amount * self.costs[name].coefficients[power] for (name, power), amount in work.items()) / 1e9
 
     @cached_property
     def _firm_tunnels(self) -> list[tuple[Case, list[str]]]:
@@ -88,10 +82,9 @@ class Cpu:
     def _borrowing(self) -> dict[str, str]:
         """For each curve with figures of its own: why they are not firm, or nothing where they are."""
         groups = [(group, name) for group, name in applicable_speeds(self.file, self.instructions)]
-        reasons = {
-            name: group.borrowed for group, name in sorted(groups, key=lambda pair: not pair[0].borrowed)
-        }
-        reasons |= {TUNNEL: group.borrowed for group in self.file.tunnels if group.use == "fit"}
+        reasons = {name: group.borrowed for group, name in sorted(groups, key=lambda pair: not pair[0].borrowed)}
+        for series in self.file.tunnels:
+            reasons |= {TUNNEL: series.borrowed} if series.use == "fit" else {}
         return reasons | {name: "" for _, names in self._firm_tunnels for name in (TUNNEL, *names)}
 
     def origin(self, name: str) -> str:

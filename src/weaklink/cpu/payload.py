@@ -11,7 +11,12 @@ from weaklink.errors import InputError
 _TEXT_BYTES = 2**18
 _MAX_FILE_BYTES = 2**22
 _PACKET_BYTES = 1350
-_WORDS = ["the", "of", "and", "to", "in", "that", "is", "for", "it", "with", "as", "was", "on", "be", "at", "by", "this", "from", "or", "have", "not", "are", "but", "which", "they", "one", "all", "their", "there", "been", "when", "will", "more", "would", "about", "other", "into", "could", "time", "these", "first", "only", "after", "people", "between", "through", "network", "packet", "router", "tunnel", "message", "server", "request", "should", "because", "against", "without", "however", "another", "example", "following", "information", "different", "important", "connection", "government", "something"]
+_WORDS = """
+the of and to in that is for it with as was on be at by this from or have not are but which they one all
+their there been when will more would about other into could time these first only after people between
+through network packet router tunnel message server request should because against without however
+another example following information different important connection government something
+""".split()
 
 
 @dataclass(frozen=True)
@@ -24,9 +29,7 @@ class Payload:
 @cache
 def built_in_payload(name: str) -> Payload:
     if name == "text":
-        words = random.Random(0).choices(
-            _WORDS, [1 / (rank + 4) for rank in range(len(_WORDS))], k=_TEXT_BYTES // 3
-        )
+        words = random.Random(0).choices(_WORDS, [1 / (rank + 4) for rank in range(len(_WORDS))], k=_TEXT_BYTES // 3)
         return _examined(" ".join(words).encode()[:_TEXT_BYTES])
     return Payload("zero", 0.02) if name == "zero" else Payload("random", 1.0)
 

@@ -13,26 +13,8 @@ from weaklink.scenario.validation import Strict
 
 Instruction = Literal["simd", "avx", "avx2", "aes", "clmul", "sha"]
 Positive = Annotated[float, Field(gt=0, lt=1e12)]
-_FIGURE_SETTINGS = (
-    "role",
-    "peer_cpu",
-    "keying",
-    "compression",
-    "payload",
-    "traffic",
-    "datagram_bytes",
-    "direction",
-)
-SIGNATURES = (
-    "RSA-1024",
-    "RSA-2048",
-    "RSA-3072",
-    "RSA-4096",
-    "DSA-1024",
-    "DSA-2048",
-    "ECDSA-P256",
-    "ECDSA-P384",
-)
+_FIGURE_SETTINGS = ("role", "peer_cpu", "keying", "compression", "payload", "traffic", "datagram_bytes", "direction")
+SIGNATURES = ("RSA-1024", "RSA-2048", "RSA-3072", "RSA-4096", "DSA-1024", "DSA-2048", "ECDSA-P256", "ECDSA-P384")
 
 
 def _primitive(typed: str) -> str:
@@ -58,9 +40,7 @@ def _settings(typed: dict[str, str]) -> dict[str, Any]:
     parsed = {}
     for name, value in typed.items():
         if name not in _FIGURE_SETTINGS:
-            raise ValueError(
-                f"{quoted(name)} is not a setting of a figure. {suggestion(name, _FIGURE_SETTINGS)}"
-            )
+            raise ValueError(f"{quoted(name)} is not a setting of a figure. {suggestion(name, _FIGURE_SETTINGS)}")
         parse = values.one_of(*allowed[name]) if name in allowed else AXES[name].parse
         parsed[name] = parse(str(value))
     return parsed
@@ -74,9 +54,7 @@ def parse_signature(typed: str) -> str:
 
 
 Primitive = Annotated[str, AfterValidator(_primitive)]
-Parts = Annotated[
-    list[Positive], BeforeValidator(lambda value: value if isinstance(value, list) else [value])
-]
+Parts = Annotated[list[Positive], BeforeValidator(lambda value: value if isinstance(value, list) else [value])]
 
 
 class Hardware(Strict):
@@ -125,17 +103,14 @@ class Speeds(Figures):
     aes_instructions: bool | None = None  # whether the AES figures used them; default: as the hardware
     kb_s: dict[Primitive, dict[Annotated[int, Field(ge=1, le=2**30)], Positive]] = {}
     cycles_per_byte: dict[Primitive, Parts] = {}  # a list is added up: cipher and authenticator
-    signs_and_verifies_s: dict[
-        Annotated[str, AfterValidator(parse_signature)], tuple[Positive, Positive]
-    ] = {}
+    signs_and_verifies_s: dict[Annotated[str, AfterValidator(parse_signature)], tuple[Positive, Positive]] = {}
 
 
 class ProfileFile(Strict):
     description: str = ""
-    like: (
-        Annotated[Like, BeforeValidator(lambda value: {"cpu": value} if isinstance(value, str) else value)]
-        | None
-    ) = None
+    like: Annotated[Like, BeforeValidator(lambda value: {"cpu": value} if isinstance(value, str) else value)] | None = (
+        None
+    )
     hardware: Hardware = Hardware()
     sources: dict[str, Source] = {}
     tunnels: list[TunnelFigures] = []
@@ -146,9 +121,7 @@ class ProfileFile(Strict):
         for figures in (*self.tunnels, *self.speeds):
             if figures.source not in self.sources:
                 raise ValueError(f"the source {quoted(figures.source)} is not listed. Add it under sources.")
-        missing = [
-            name for name in ("cores", "mhz", "port", "instructions") if getattr(self.hardware, name) is None
-        ]
+        missing = [name for name in ("cores", "mhz", "port", "instructions") if getattr(self.hardware, name) is None]
         if missing and not self.like:
             raise ValueError(f"hardware needs {', '.join(missing)}. Add that, or borrow it with `like: pi4`.")
         return self

@@ -48,8 +48,7 @@ def reference_costs(instructions: Collection[str]) -> dict[str, Curve]:
     costs = {TUNNEL: line(4000, 0.45), CRYPTO_CALL: line(300, 0)}
     costs |= {name: _cipher(name, instructions) for name in CIPHERS if name != NONE}
     costs |= {
-        name: line(150, 0.57) if accelerated(name, instructions) else line(*cost)
-        for name, cost in _DIGESTS.items()
+        name: line(150, 0.57) if accelerated(name, instructions) else line(*cost) for name, cost in _DIGESTS.items()
     }
     return costs | {name: line(0, per_byte) for name, per_byte in _COMPRESSORS.items()}
 

@@ -34,9 +34,10 @@ def work_per_byte(case: Case, payload: Payload, direction: str = "send") -> dict
         fragments = -(-datagram // _LARGEST_DATAGRAM)
         packets = [(fragments / datagram, _UDP_HEADER, datagram / fragments)]
     else:
+        acks = 1 if case.layout == "bond" and case.tunnels > 1 else _ACKS_PER_SEGMENT  # reordering draws one each
         packets = [
             (1 / _SEGMENT_BYTES, _TCP_HEADER, _SEGMENT_BYTES),
-            (_ACKS_PER_SEGMENT / _SEGMENT_BYTES, _TCP_HEADER, 0),
+            (acks / _SEGMENT_BYTES, _TCP_HEADER, 0),
         ]
     work: dict[Term, float] = defaultdict(float)
 
@@ -50,9 +51,7 @@ def work_per_byte(case: Case, payload: Payload, direction: str = "send") -> dict
         encrypted = header + data * (payload.ratio if case.compresses else 1)
         for name in primitives(case, payload):
             if "/" in name:
-                share = {"send": 1, "receive": _DECOMPRESSION_SHARE, "both": (1 + _DECOMPRESSION_SHARE) / 2}[
-                    direction
-                ]
+                share = {"send": 1, "receive": _DECOMPRESSION_SHARE, "both": (1 + _DECOMPRESSION_SHARE) / 2}[direction]
                 add(name, 0, rate * data * share)
             else:
                 add(CRYPTO_CALL, rate, 0)

@@ -20,7 +20,7 @@ SYSCTLS = {
     "net.ipv4.tcp_no_metrics_save": "1",
     # A quota's stalls look like loss to the tail-loss probe, which would resend for nothing.
     "net.ipv4.tcp_early_retrans": "0",
-    # With room to spare, a receiver acknowledges every second segment, however late iperf3 reads.
+    "net.ipv4.tcp_reordering": "300",  # counts only without SACK, which is in an emulated bond
     "net.ipv4.tcp_rmem": "4096 1048576 134217728",
     "net.ipv4.tcp_wmem": "4096 16384 134217728",
 }

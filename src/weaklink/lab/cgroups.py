@@ -38,9 +38,7 @@ class Cgroup:
     def limit(self, quota: Quota | None) -> None:
         cpu = self.folders[0]
         if self.version == 2:
-            (cpu / "cpu.max").write_text(
-                f"{quota.quota_us} {quota.period_us}" if quota else f"max {PERIOD_US}"
-            )
+            (cpu / "cpu.max").write_text(f"{quota.quota_us} {quota.period_us}" if quota else f"max {PERIOD_US}")
             return
         if quota:
             (cpu / "cpu.cfs_period_us").write_text(str(quota.period_us))
@@ -60,12 +58,7 @@ class Cgroup:
 def counter_files(version: int, cpu: str, accounting: str) -> tuple[str, ...]:
     if version == 2:
         return f"{cpu}/cpu.stat", f"{cpu}/cpu.max"
-    return (
-        f"{cpu}/cpu.stat",
-        f"{cpu}/cpu.cfs_quota_us",
-        f"{cpu}/cpu.cfs_period_us",
-        f"{accounting}/cpuacct.usage",
-    )
+    return (f"{cpu}/cpu.stat", f"{cpu}/cpu.cfs_quota_us", f"{cpu}/cpu.cfs_period_us", f"{accounting}/cpuacct.usage")
 
 
 def _empty_and_remove(group: Path) -> None:
@@ -91,14 +84,10 @@ def _empty_and_remove(group: Path) -> None:
 
 def root_cgroup() -> Cgroup:
     mounts = [line.split() for line in Path("/proc/mounts").read_text().splitlines()]
-    v1 = {
-        option: Path(mount[1]) for mount in mounts if mount[2] == "cgroup" for option in mount[3].split(",")
-    }
+    v1 = {option: Path(mount[1]) for mount in mounts if mount[2] == "cgroup" for option in mount[3].split(",")}
     if "cpu" in v1 and "cpuacct" in v1:
         return Cgroup(tuple(dict.fromkeys((v1["cpu"], v1["cpuacct"]))), 1)
     for folder in (Path(mount[1]) for mount in mounts if mount[2] == "cgroup2"):
         if "cpu" in (folder / "cgroup.controllers").read_text().split():
             return Cgroup((folder,), 2)
-    raise HostError(
-        "No cgroup CPU controller is mounted. Boot a kernel with CONFIG_CFS_BANDWIDTH, or use Docker."
-    )
+    raise HostError("No cgroup CPU controller is mounted. Boot a kernel with CONFIG_CFS_BANDWIDTH, or use Docker.")

@@ -13,9 +13,7 @@ def all_backends() -> list[Backend]:
 def choose_backend(name: str, *, program: bool = False, image: bool = False) -> Backend:
     """`program` and `image` say that a build to test was given in that form."""
     if program and (image or name == "docker"):
-        raise InputError(
-            "--openvpn is for the netns backend. With Docker, put the build in an image and use --image."
-        )
+        raise InputError("--openvpn is for the netns backend. With Docker, put the build in an image and use --image.")
     if image and name == "netns":
         raise InputError("--image is for the docker backend. With netns, use --openvpn.")
     if name == "docker" or image or (name == "auto" and not program and engine()):

@@ -49,9 +49,7 @@ def run_command(
                 if interruptible:
                     interruption.check()
                 if time.monotonic() > deadline:
-                    raise HostError(
-                        f"`{' '.join(arguments[:3])}` gave no answer in {timeout:.0f} s"
-                    ) from None
+                    raise HostError(f"`{' '.join(arguments[:3])}` gave no answer in {timeout:.0f} s") from None
     except (HostError, Interrupted, KeyboardInterrupt):
         _end(process)
         raise

@@ -63,9 +63,7 @@ class Control:
         """Where and how all that is launched from now on runs. The hub keeps its right to cut in."""
         pids = [slot.pid for name, slot in self.lab.slots.items() if name != "hub"]
         steps = [f"taskset -pc {_listed(host_cores)} {slot.pid}" for slot in self.lab.slots.values()]
-        self.hub.run(
-            " && ".join([*steps, *(f"chrt {'--batch' if batch else '--other'} -p 0 {pid}" for pid in pids)])
-        )
+        self.hub.run(" && ".join([*steps, *(f"chrt {'--batch' if batch else '--other'} -p 0 {pid}" for pid in pids)]))
 
     def launch(self, launches: Sequence[Launch]) -> list[Process]:
         logs = {launch.name: self.path(re.sub(r"\W", "-", launch.name) + ".log") for launch in launches}
@@ -74,9 +72,7 @@ class Control:
             words = [f"{name}={shlex.quote(value)}" for name, value in (launch.environment or {}).items()]
             words += ["taskset", "-c", _listed(launch.host_cores)] if launch.host_cores else []
             log = shlex.quote(logs[launch.name])
-            command = (
-                f"{' '.join(words)} {shlex.join(launch.arguments)} <{shlex.quote(launch.stdin)} >{log} 2>&1"
-            )
+            command = f"{' '.join(words)} {shlex.join(launch.arguments)} <{shlex.quote(launch.stdin)} >{log} 2>&1"
             scripts[launch.slot] = scripts.get(launch.slot, "") + f"true >{log}; {command} & echo pid $!\n"
         pids = {
             slot: iter([int(line[4:]) for line in output.splitlines() if line.startswith("pid ")])
@@ -96,9 +92,7 @@ class Control:
             if (stat := stats[f"/proc/{process.pid}/stat"])
         }
         return {
-            process: state
-            for process, (state, parent) in found.items()
-            if parent == process.parent and state != "Z"
+            process: state for process, (state, parent) in found.items() if parent == process.parent and state != "Z"
         }
 
     def send(self, signal: str, running: Collection[Process]) -> None:

@@ -20,9 +20,7 @@ class Snapshot:
 
 def take_snapshot(control: Control) -> Snapshot:
     slots = control.lab.slots
-    devices = {
-        name: f"/proc/{slots[name].pid}/net/dev" for name in NETWORK_HOSTS if not name.endswith("-lan")
-    }
+    devices = {name: f"/proc/{slots[name].pid}/net/dev" for name in NETWORK_HOSTS if not name.endswith("-lan")}
     protocols = {
         name: [f"/proc/{slots[name].pid}/net/{file}" for file in ("snmp", "netstat")]
         for name in NETWORK_HOSTS
@@ -36,15 +34,9 @@ def take_snapshot(control: Control) -> Snapshot:
         raise SampleError(f"cannot read {missing[0]}; part of the lab has gone")
     return Snapshot(
         float(time),
-        {
-            name: kernel.cpu_counters({path: files[path] for path in slot.cgroup_files})
-            for name, slot in slots.items()
-        },
+        {name: kernel.cpu_counters({path: files[path] for path in slot.cgroup_files}) for name, slot in slots.items()},
         {name: kernel.interface_counters(files[path]) for name, path in devices.items()},
-        {
-            name: kernel.protocol_counters("\n".join(files[path] for path in pair))
-            for name, pair in protocols.items()
-        },
+        {name: kernel.protocol_counters("\n".join(files[path] for path in pair)) for name, pair in protocols.items()},
     )
 
 
@@ -72,9 +64,7 @@ class Span:
     def traffic(self, slot: str, prefix: str, *, sent: bool) -> Traffic:
         """Summed over the interfaces whose names begin with `prefix`."""
         first, last = self.first.interfaces[slot], self.last.interfaces[slot]
-        return sum(
-            (last[name][sent] - first[name][sent] for name in last if name.startswith(prefix)), Traffic()
-        )
+        return sum((last[name][sent] - first[name][sent] for name in last if name.startswith(prefix)), Traffic())
 
     def count(self, slot: str, counter: str) -> int:
         return self.last.protocols[slot].get(counter, 0) - self.first.protocols[slot].get(counter, 0)

@@ -29,9 +29,7 @@ _ARCHITECTURES = {"x86_64": "amd64", "aarch64": "arm64", "armv7l": "arm"}
 def engine() -> dict[str, Any] | None:
     """What `docker info` says, if an engine answers."""
     try:
-        info: dict[str, Any] = json.loads(
-            run_command(["docker", "info", "--format", "{{json .}}"], timeout=20)
-        )
+        info: dict[str, Any] = json.loads(run_command(["docker", "info", "--format", "{{json .}}"], timeout=20))
     except (HostError, ValueError):
         return None
     return info if info.get("ServerVersion") else None
@@ -54,9 +52,7 @@ class DockerBackend(Backend):
 
     def prepare(self, build: str | None, say: Callable[[str], None]) -> str:
         if not (info := engine()):
-            raise HostError(
-                "No Docker engine answers. Start Docker and check `docker info`, or use --backend netns."
-            )
+            raise HostError("No Docker engine answers. Start Docker and check `docker info`, or use --backend netns.")
         if not info.get("CpuCfsQuota", True):
             raise HostError("This Docker engine cannot limit CPU time. Use an engine that runs as root.")
         compose_command()
@@ -64,13 +60,9 @@ class DockerBackend(Backend):
             raise InputError(f"--image {build}: this engine has no such image. Build or pull it first.")
         self._image = self._image or stock_image(say)
         image = build or self._image
-        built_for = run_command(
-            ["docker", "image", "inspect", "--format", "{{.Architecture}}", image]
-        ).strip()
+        built_for = run_command(["docker", "image", "inspect", "--format", "{{.Architecture}}", image]).strip()
         if built_for != _ARCHITECTURES.get(info["Architecture"], built_for):
-            raise HostError(
-                f"{image} is built for {built_for}, so its timings here would mean nothing. Rebuild it."
-            )
+            raise HostError(f"{image} is built for {built_for}, so its timings here would mean nothing. Rebuild it.")
         return str(image_id(image)).removeprefix("sha256:")[:16]
 
     def host_cores(self) -> list[int]:
@@ -86,9 +78,7 @@ class DockerBackend(Backend):
         if not engine():
             return []
         listing = ["--filter", f"label={_RUN_LABEL}", "--format", f'{{{{.Label "{_RUN_LABEL}"}}}}']
-        runs = run_command(["docker", "ps", "--all", *listing]) + run_command(
-            ["docker", "volume", "ls", *listing]
-        )
+        runs = run_command(["docker", "ps", "--all", *listing]) + run_command(["docker", "volume", "ls", *listing])
         dead = sorted(filter(locks.is_dead, set(runs.split())))
         for run in dead:
             _remove(f"{_RUN_LABEL}={run}")
@@ -121,15 +111,9 @@ class _DockerLab(Lab):
         }
         project = ["--file", str(data_folder("compose") / "lab.yaml"), "--project-name", plan.name]
         scale = [f"--scale={node}-core={plan.emulated_cores[node]}" for node in NODES]
-        run_command(
-            [*compose_command(), *project, "up", "--detach", *scale], environment=environment, timeout=600
-        )
-        listing = (
-            '{{.ID}} {{.Label "com.docker.compose.service"}} {{.Label "com.docker.compose.container-number"}}'
-        )
-        found = run_command(
-            ["docker", "ps", "--filter", f"label={_PROJECT_LABEL}={plan.name}", "--format", listing]
-        )
+        run_command([*compose_command(), *project, "up", "--detach", *scale], environment=environment, timeout=600)
+        listing = '{{.ID}} {{.Label "com.docker.compose.service"}} {{.Label "com.docker.compose.container-number"}}'
+        found = run_command(["docker", "ps", "--filter", f"label={_PROJECT_LABEL}={plan.name}", "--format", listing])
         for container, service, number in map(str.split, found.splitlines()):
             node, is_core, _ = service.partition("-core")
             self._containers[core_slot(node, int(number) - 1) if is_core else service] = container
@@ -140,9 +124,7 @@ class _DockerLab(Lab):
 
     def _open_shells(self) -> None:
         for name, container in self._containers.items():
-            self._shells[name] = Shell(
-                ["docker", "exec", "--interactive", container, "sh"], inherit_environment=True
-            )
+            self._shells[name] = Shell(["docker", "exec", "--interactive", container, "sh"], inherit_environment=True)
         for name, shell in self._shells.items():
             pid = int(shell.result().split()[-1])
             # The hub reads each container's own view of its cgroup, through the shared PID namespace.

@@ -24,9 +24,7 @@ def image_id(image: str) -> str | None:
 def stock_image(say: Callable[[str], None]) -> str:
     """Its tag follows the recipe, so a changed recipe is built anew."""
     folder = data_folder("images")
-    recipe = b"".join(
-        (folder / name).read_bytes() for name in ("Dockerfile", "packages.txt", "bootstrap-base.sh")
-    )
+    recipe = b"".join((folder / name).read_bytes() for name in ("Dockerfile", "packages.txt", "bootstrap-base.sh"))
     tag = hashlib.sha256(recipe).hexdigest()[:12]
     image = f"{_REPOSITORY}:{tag}"
     if image_id(image):
@@ -38,23 +36,17 @@ def stock_image(say: Callable[[str], None]) -> str:
         options = ["--network", "none", "--build-arg", f"BASE={_bootstrapped_base(folder, tag)}"]
     tags = ["--tag", image, "--tag", f"{_REPOSITORY}:latest"]
     run_command(
-        ["docker", "build", "--force-rm", *options, *tags, str(folder)],
-        timeout=_BUILD_SECONDS,
-        interruptible=True,
+        ["docker", "build", "--force-rm", *options, *tags, str(folder)], timeout=_BUILD_SECONDS, interruptible=True
     )
     return image
 
 
 def _bootstrapped_base(folder: Path, tag: str) -> str:
     if not find_program("mmdebstrap"):
-        raise HostError(
-            "No container registry answers. To build without one, run: sudo apt-get install -y mmdebstrap"
-        )
+        raise HostError("No container registry answers. To build without one, run: sudo apt-get install -y mmdebstrap")
     base = f"weaklink-base:{tag}"
     with tempfile.TemporaryDirectory(prefix="weaklink-base-") as scratch:
         archive = f"{scratch}/base.tar"
-        run_command(
-            ["sh", str(folder / "bootstrap-base.sh"), archive], timeout=_BUILD_SECONDS, interruptible=True
-        )
+        run_command(["sh", str(folder / "bootstrap-base.sh"), archive], timeout=_BUILD_SECONDS, interruptible=True)
         run_command(["docker", "import", archive, base], timeout=_BUILD_SECONDS, interruptible=True)
     return base

@@ -40,12 +40,8 @@ class NetnsBackend(Backend):
             raise InputError(f"--openvpn {build}: this is not a program. Give the path of an openvpn binary.")
         if sys.platform != "linux":
             raise HostError("The netns backend needs Linux. Start Docker, and use --backend docker.")
-        if missing := sorted(
-            {package for program, package in _PACKAGES.items() if not find_program(program)}
-        ):
-            raise HostError(
-                f"The netns backend lacks programs. Run: sudo apt-get install -y {' '.join(missing)}"
-            )
+        if missing := sorted({package for program, package in _PACKAGES.items() if not find_program(program)}):
+            raise HostError(f"The netns backend lacks programs. Run: sudo apt-get install -y {' '.join(missing)}")
         if os.geteuid() != 0:
             raise HostError("The netns backend needs root. Run it under sudo, or start Docker.")
         if not Path("/dev/net/tun").exists():
@@ -109,9 +105,7 @@ class _NetnsLab(Lab):
             self.slots[name] = Slot(shell, pid, cgroup.counter_files())
             if name in NETWORK_HOSTS:
                 shell.run(
-                    " && ".join(
-                        f"echo {value} >/proc/sys/{key.replace('.', '/')}" for key, value in SYSCTLS.items()
-                    )
+                    " && ".join(f"echo {value} >/proc/sys/{key.replace('.', '/')}" for key, value in SYSCTLS.items())
                 )
 
     def limit(self, quotas: Mapping[str, Quota | None]) -> None:

@@ -67,7 +67,7 @@ class Wiring:
         self._apply("link", {"device": ("wan", f"{DEVICE_ADDRESS}/24", self._pid("peer"))})
         self._apply("link", {"peer": ("wan", "10.0.0.2/24")})
 
-    def wire(self, case: Case, window: int, queue: int) -> None:
+    def wire(self, case: Case, window: int, acks: str, queue: int) -> None:
         nodes, ends = {}, {}
         for node in NODES:
             sides = SIDE[node], SIDE[other(node)]
@@ -83,28 +83,20 @@ class Wiring:
                 bond,
                 *lan,
             )
-            ends[traffic_host(case, node)] = (
-                *sides,
-                window,
-                *(_way(case, node, path) for path in range(case.paths)),
-            )
+            ends[traffic_host(case, node)] = (*sides, window, acks, *(_way(case, node, path) for path in range(case.paths)))
         if self._apply("node", nodes):
-            self._applied = {key: words for key, words in self._applied.items() if key[0] != "endpoint"}
+            for key in [key for key in self._said if key[0] == "endpoint"]:
+                del self._said[key]
+                self._applied.pop(key, None)
         self._apply("endpoint", ends)
 
     def shape(self, path_mtu: int, outgoing: Mapping[str, Shaping]) -> None:
-        self._apply(
-            "shape", {node: ("wan", path_mtu, *shaping.arguments()) for node, shaping in outgoing.items()}
-        )
+        self._apply("shape", {node: ("wan", path_mtu, *shaping.arguments()) for node, shaping in outgoing.items()})
 
     def methods(self) -> dict[str, str]:
         """What the scripts chose, such as {"bond": "nftables"}."""
-        lines = [
-            line
-            for script in ("node", "shape")
-            for line in self._said.get((script, "device"), "").splitlines()
-        ]
-        return dict(line.split(": ", 1) for line in lines if line.startswith(("bond: ", "impairment: ")))
+        lines = [line for said in self._said.values() for line in said.splitlines()]
+        return dict(line.split(": ", 1) for line in lines if line.startswith(("bond: ", "impairment: ", "sack: ")))
 
     def _pid(self, slot: str) -> int:
         return self._control.lab.slots[self._lane + slot].pid
@@ -115,9 +107,7 @@ class Wiring:
         for slot in arguments:
             self._applied.pop((script, slot), None)  # a script that fails leaves nothing known
         path = self._control.path(f"{script}.sh")
-        commands = {
-            self._lane + slot: shlex.join(["sh", path, *map(str, words)]) for slot, words in arguments.items()
-        }
+        commands = {self._lane + slot: shlex.join(["sh", path, *map(str, words)]) for slot, words in arguments.items()}
         said = self._control.run_each(commands)
         for slot, words in arguments.items():
             self._applied[script, slot], self._said[script, slot] = words, said[self._lane + slot]

@@ -47,21 +47,11 @@ class Probe:
         case, content = self.case, self.payload.content
         payload = hashlib.sha256(content).hexdigest()[:12] if content else self.payload.kind
         masks = (f"{node}:{'+'.join(sorted(sets))}" for node, sets in self.instructions.items())
-        words = (
-            self.name,
-            case.compression,
-            payload,
-            case.keying,
-            case.role,
-            case.traffic,
-            case.datagram_bytes,
-        )
-        return " ".join(map(str, filter(None, (*words, case.direction, *masks))))
+        words = (self.name, case.compression, payload, case.keying, case.role, case.traffic, case.datagram_bytes)
+        return " ".join(map(str, filter(None, (*words, case.direction, case.dev, *masks))))
 
 
-def probes_for(
-    case: Case, payload: Payload, instructions: Mapping[str, frozenset[str]]
-) -> list[tuple[Probe, float]]:
+def probes_for(case: Case, payload: Payload, instructions: Mapping[str, frozenset[str]]) -> list[tuple[Probe, float]]:
     """The probes whose costs, weighted so, add up to this case's. Ciphers and digests add up too."""
     weights: dict[tuple[str, str | None], float] = defaultdict(float)
     for cipher in case.ciphers:
@@ -72,10 +62,7 @@ def probes_for(
             weights[_BASE_CIPHER, case.auth] += 1
             weights[_BASE_CIPHER, _BASE_DIGEST] -= 1
     return [
-        (
-            Probe(replace(stock_twin(case), cipher=cipher, auth=auth), payload, instructions),
-            weight / case.tunnels,
-        )
+        (Probe(replace(stock_twin(case), cipher=cipher, auth=auth), payload, instructions), weight / case.tunnels)
         for (cipher, auth), weight in weights.items()
         if weight
     ]
@@ -106,8 +93,7 @@ class Calibration:
             terms.append([(part * weight, part) for part in astuple(self.used[probe.key])])
         # A noisy term that is taken away must not bring the sum near zero.
         sums = (
-            max(sum(term for term, _ in part), min(cost for _, cost in part) / 2)
-            for part in zip(*terms, strict=True)
+            max(sum(term for term, _ in part), min(cost for _, cost in part) / 2) for part in zip(*terms, strict=True)
         )
         return HostCost(*sums)
 
@@ -118,9 +104,7 @@ def _calibrate(rig: Rig, probe: Probe) -> HostCost:
         for node, instructions in probe.instructions.items()
     }
     try:
-        (observation,) = observe_loaded(
-            rig, [pace_setup(probe.case, probe.payload, nodes, math.inf)], _SECONDS
-        )
+        (observation,) = observe_loaded(rig, [pace_setup(probe.case, probe.payload, nodes, math.inf)], _SECONDS)
         verify(observation)
         traffic = sum(observation.seconds_per_byte(node, f"{PACE_LANE}{node}-lan") for node in NODES)
         return HostCost(observation.seconds_per_byte("device"), observation.seconds_per_byte("peer"), traffic)

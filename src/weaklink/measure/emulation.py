@@ -36,9 +36,7 @@ def plan_emulation(
 
     `slowness` is how the host has lately compared with its calibration, on each limited node.
     """
-    shares = {
-        node: cost.of(node) * slowness[node] / subject.seconds_per_byte(node) for node in subject.limited
-    }
+    shares = {node: cost.of(node) * slowness[node] / subject.seconds_per_byte(node) for node in subject.limited}
     assumed = {node: pace_cost.of(node) * slowness[node] for node in shares}
     bytes_s = subject.expected_bits_s() / 8
     pace_bytes_s = min(share / assumed[node] for node, share in shares.items())
@@ -46,9 +44,7 @@ def plan_emulation(
     k = max(least_slow_motion, slow_motion_for(max(load, *shares.values()), _ROOM))
 
     nodes = dict.fromkeys(NODES, NodeSetup()) | {
-        node: NodeSetup(
-            subject.cores(node), quota_for(share / k), mask_for(subject.instructions[node], machine)
-        )
+        node: NodeSetup(subject.cores(node), quota_for(share / k), mask_for(subject.instructions[node], machine))
         for node, share in shares.items()
     }
     link = {node: rate / k for node, rate in subject.link_bits_s().items()}

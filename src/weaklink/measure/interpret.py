@@ -21,11 +21,7 @@ Figures = dict[str, float | None]
 
 def interpret(observation: Observation, pace: PaceReading | None) -> Sample:
     setup, span = observation.setup, observation.span
-    figures: Figures = {
-        "slow_motion": setup.slow_motion,
-        **_cpu_figures(observation),
-        **_latency(observation),
-    }
+    figures: Figures = {"slow_motion": setup.slow_motion, **_cpu_figures(observation), **_latency(observation)}
     bottleneck, notes = None, list(observation.remarks)
     details: dict[str, object] = {
         "seconds": span.seconds,
@@ -37,9 +33,7 @@ def interpret(observation: Observation, pace: PaceReading | None) -> Sample:
         **observation.methods,
     }
     if setup.case.traffic == "ping":
-        notes += (
-            ["a quota does not slow a lone packet, so this is the host's round trip"] if setup.limited else []
-        )
+        notes += ["a quota does not slow a lone packet, so this is the host's round trip"] if setup.limited else []
     else:
         bottleneck = _bottleneck(observation, pace)
         correction = _pace_correction(observation, pace, bottleneck)
@@ -87,9 +81,7 @@ def _bottleneck(observation: Observation, pace: PaceReading | None) -> str:
         return "link"
     if pace and pace.starved:
         return "host"
-    candidates = [
-        node for node in NODES if setup.case.tunnels and (setup.nodes[node].quota or not setup.limited)
-    ]
+    candidates = [node for node in NODES if setup.case.tunnels and (setup.nodes[node].quota or not setup.limited)]
     # In a tie, the device is the one that was asked about.
     use = {node: _core_use(observation, node) + 0.03 * (node == "device") for node in candidates}
     host_is_full = sum(map(span.cpu_share, span.last.cpu)) > 0.95 * observation.host_cores
@@ -115,6 +107,8 @@ def _throughput(observation: Observation, scale: float, per_path: list[float]) -
     figures |= {f"{way}_mbit_s": observation.received_bits_s(way) * scale / 1e6 for way in case.directions}
     if math.isfinite(min(observation.setup.link_bits_s.values())):
         figures["link_percent"] = 100 * _link_use(observation)
+        ceiling = sum(observation.setup.link_bits_s[sender(way)] for way in case.directions)
+        figures["link_mbit_s"] = ceiling * observation.setup.slow_motion / 1e6
     if len(per_path) > 1:
         figures |= {"slowest_tunnel_mbit_s": min(per_path), "fairness": fairness(per_path)}
     if case.datagram_bytes:
@@ -122,9 +116,7 @@ def _throughput(observation: Observation, scale: float, per_path: list[float]) -
         figures["loss_percent"] = 100 * max(0, 1 - received / max(1, observation.sent_bits_s()))
     if case.tunnels:
         senders = [sender(way) for way in case.directions]
-        inner, outer = (
-            sum(span.traffic(node, name, sent=True).bytes for node in senders) for name in ("vpn", "wan")
-        )
+        inner, outer = (sum(span.traffic(node, name, sent=True).bytes for node in senders) for name in ("vpn", "wan"))
         figures["wire_ratio"] = outer / max(1, inner)
     if shares := [share for share in observation.compressor_share.values() if share is not None]:
         figures["compressor_percent"] = 100 * statistics.mean(shares)
@@ -140,9 +132,7 @@ def _transport(observation: Observation) -> Figures:
     return {
         "tcp_window_bytes": setup.window_bytes or None,
         "retransmits": sum(flow.sent.retransmits for flow in observation.flows),
-        "reordered_percent": 100
-        * sum(span.count(host, "TcpExt:TCPOFOQueue") for host in receivers)
-        / max(1, segments),
+        "reordered_percent": 100 * sum(span.count(host, "TcpExt:TCPOFOQueue") for host in receivers) / max(1, segments),
     }
 
 
@@ -165,9 +155,7 @@ def _latency(observation: Observation) -> Figures:
             figures["loaded_rtt_ms"] = statistics.median(times)
             figures |= {f"loaded_rtt_p{rank}_ms": percentile(times, rank) for rank in (90, 99)}
     if setup.limited:
-        figures["longest_stall_ms"] = (
-            max(quota.longest_stall_ms for quota in setup.quotas.values()) / setup.slow_motion
-        )
+        figures["longest_stall_ms"] = max(quota.longest_stall_ms for quota in setup.quotas.values()) / setup.slow_motion
     return figures
 
 
@@ -175,9 +163,9 @@ def _doubts(observation: Observation, bottleneck: str) -> list[str]:
     setup, span = observation.setup, observation.span
     if bottleneck == "host" and setup.limited:
         return ["the host was too busy to give the lab its CPU time, so this figure may be low"]
+    if "sack" in observation.methods:
+        return ["this kernel cannot turn SACK off for a bond, so this figure may be low; use Linux 5.18 or later"]
     dropped = any(span.count(node, "Udp:RcvbufErrors") for node in NODES if setup.spare_buffer(node))
     if dropped and setup.limited and setup.case.rcvbuf is None:
-        return [
-            "the lab's bursts overflowed a socket buffer, so this figure may be low; raise net.core.rmem_max"
-        ]
+        return ["the lab's bursts overflowed a socket buffer, so this figure may be low; raise net.core.rmem_max"]
     return []

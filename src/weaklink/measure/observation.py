@@ -30,8 +30,7 @@ class Observation:
         case, host = self.setup.case, self.setup.lane + node
         header = 28 if case.traffic == "udp" else 52
         carried = [
-            self.span.traffic(host, "vpn", sent=(way == "send") == (node == "device"))
-            for way in case.directions
+            self.span.traffic(host, "vpn", sent=(way == "send") == (node == "device")) for way in case.directions
         ]
         if (payload := sum(traffic.bytes - header * traffic.packets for traffic in carried)) <= 0:
             raise SampleError(f"nothing passed through the {self.setup.place(node)}")

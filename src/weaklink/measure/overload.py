@@ -39,8 +39,7 @@ def _first_offer(setup: Setup) -> dict[str, float]:
     size = case.datagram_bytes or 1
     payload_per_wire_bit = size / (size * (setup.payload.ratio if case.compresses else 1) + 110)
     return {
-        way: _OVERLOAD
-        * min(share / len(case.directions), setup.link_bits_s[sender(way)] * payload_per_wire_bit)
+        way: _OVERLOAD * min(share / len(case.directions), setup.link_bits_s[sender(way)] * payload_per_wire_bit)
         for way in case.directions
     }
 
@@ -66,9 +65,7 @@ def _next_offer(observation: Observation) -> dict[str, float]:
     if _wants_more(observation):
         factor = 1.3 if math.isfinite(observation.setup.expected_bits_s) else 2.5
     elif _overload(observation) >= _ACCEPTED[0]:
-        factor = max(
-            1 / 8, observation.sent_bits_s() / sum(offered.values()) / _overload(observation) * _OVERLOAD
-        )
+        factor = max(1 / 8, observation.sent_bits_s() / sum(offered.values()) / _overload(observation) * _OVERLOAD)
     else:
         factor = 1
     return {way: rate * factor for way, rate in offered.items()}

@@ -27,6 +27,7 @@ def stock_twin(case: Case) -> Case:
         auth=case.auth,
         compression="lzo" if case.compression == "lzo-adaptive" else case.compression,
         keying=case.keying,
+        layout="bond" if case.layout == "bond" else "parallel",
         traffic="udp" if case.traffic == "udp" else "tcp",
         datagram_bytes=case.datagram_bytes,
         direction=case.direction,
@@ -35,12 +36,9 @@ def stock_twin(case: Case) -> Case:
 
 def pace_setup(twin: Case, payload: Payload, nodes: Mapping[str, NodeSetup], expected_bits_s: float) -> Setup:
     one_core = {
-        node: NodeSetup(1, setup.quota and _out_of_step(setup.quota), setup.mask)
-        for node, setup in nodes.items()
+        node: NodeSetup(1, setup.quota and _out_of_step(setup.quota), setup.mask) for node, setup in nodes.items()
     }
-    return Setup(
-        twin, payload, one_core, dict.fromkeys(NODES, _OPEN_LINK_BITS_S), expected_bits_s, lane=PACE_LANE
-    )
+    return Setup(twin, payload, one_core, dict.fromkeys(NODES, _OPEN_LINK_BITS_S), expected_bits_s, lane=PACE_LANE)
 
 
 def _out_of_step(quota: Quota) -> Quota:

@@ -34,9 +34,7 @@ def _verify_quotas(observation: Observation) -> None:
         # A window can catch one period more than its share, and the kernel enforces only at its ticks.
         allowed = quota.share * span.seconds * 1.05 + 2 * quota.quota_us / 1e6 + 0.02
         if span.cpu_seconds(slot) > allowed:
-            raise SampleError(
-                f"{slot} used {span.cpu_share(slot):.0%} of a core under a quota of {quota.share:.0%}"
-            )
+            raise SampleError(f"{slot} used {span.cpu_share(slot):.0%} of a core under a quota of {quota.share:.0%}")
 
 
 def _verify_steady(observation: Observation) -> None:
@@ -57,9 +55,7 @@ def _verify_crossing(observation: Observation, direction: str) -> None:
     # The two are read over slightly different stretches of time.
     slack = 0.2 * claimed + 0.15 * claimed / span.seconds + 2**16
     delivered = span.traffic(receiver, "vpn" if observation.setup.case.tunnels else "wan", sent=False).bytes
-    if delivered < claimed - slack or (
-        claimed > 2**17 and not span.traffic(receiver, "wan", sent=False).bytes
-    ):
+    if delivered < claimed - slack or (claimed > 2**17 and not span.traffic(receiver, "wan", sent=False).bytes):
         raise SampleError(f"iperf3 received {claimed:.0f} bytes, but only {delivered} crossed the tunnel")
 
 
@@ -69,9 +65,7 @@ def _verify_compression(observation: Observation, direction: str) -> None:
     if inner.bytes <= _SMALLEST_COMPRESSIBLE_PACKET * inner.packets:
         return
     if observation.compressor_share[direction] == 0:
-        raise SampleError("this OpenVPN did not compress what it sent; releases from 2.7 never do")
-    framing = max(inner.packets, outer.packets) * (
-        _MOST_FRAMING_BYTES + DIGEST_BYTES[setup.case.auth or "SHA256"]
-    )
+        raise SampleError("OpenVPN did not compress what it sent")
+    framing = max(inner.packets, outer.packets) * (_MOST_FRAMING_BYTES + DIGEST_BYTES[setup.case.auth or "SHA256"])
     if setup.payload.ratio < 0.8 and outer.bytes - framing > 0.9 * inner.bytes:
         raise SampleError(f"compression did not shrink the payload: {inner.bytes} bytes became {outer.bytes}")

@@ -76,9 +76,7 @@ class Rig:
         self._turn = (self._turn + 1) % 50
         longest = seconds + setups[0].warm_up_seconds + 3 * setups[0].patience_seconds
         all_tunnels = [Tunnels(self.control, setup, 11_000 + 100 * self._turn) for setup in setups]
-        traffics = [
-            Traffic(self.control, setup, 20_000 + 200 * self._turn, seconds, longest) for setup in setups
-        ]
+        traffics = [Traffic(self.control, setup, 20_000 + 200 * self._turn, seconds, longest) for setup in setups]
         try:
             remarks = [tunnels.start(self._keys) for tunnels in all_tunnels]
             span = self._measure(setups, all_tunnels, traffics, seconds)
@@ -94,12 +92,11 @@ class Rig:
                     self._wirings[setup.lane].methods(),
                     1 if setup.limited else len(self.lab.plan.host_cores),
                 )
-                for setup, tunnels, traffic, remarked in zip(
-                    setups, all_tunnels, traffics, remarks, strict=True
-                )
+                for setup, tunnels, traffic, remarked in zip(setups, all_tunnels, traffics, remarks, strict=True)
             ]
         finally:
-            self.control.kill([process for part in (*traffics, *all_tunnels) for process in part.processes])
+            parts: list[Tunnels | Traffic] = [*traffics, *all_tunnels]
+            self.control.kill([process for part in parts for process in part.processes])
 
     def schedule(self, *, limited: bool) -> None:
         if limited != self._limited:
@@ -112,7 +109,7 @@ class Rig:
         for node in NODES:
             self.check_mask(setup.slot_of(node, 0), setup.nodes[node].mask)
         wiring = self._wirings[setup.lane]
-        wiring.wire(setup.case, setup.window_bytes, setup.queue_packets)
+        wiring.wire(setup.case, setup.window_bytes, setup.acks, setup.queue_packets)
         wiring.shape(setup.case.path_mtu, {node: setup.shaping(node) for node in NODES})
 
     def check_mask(self, slot: str, mask: Mapping[str, str]) -> None:
@@ -120,17 +117,11 @@ class Rig:
             assignments = " ".join(f"{name}={shlex.quote(value)}" for name, value in mask.items())
             said = self.lab.slots[slot].shell.run(f"{assignments} openssl info -cpusettings; true")
             if not mask_held(mask, said):
-                raise Unsupported(
-                    f"OpenSSL ignored the instruction-set mask ({said.strip()[:100]}). Use OpenSSL 3"
-                )
+                raise Unsupported(f"OpenSSL ignored the instruction-set mask ({said.strip()[:100]}). Use OpenSSL 3")
             self._masks_checked.append((slot, mask))
 
     def _measure(
-        self,
-        setups: Sequence[Setup],
-        all_tunnels: Sequence[Tunnels],
-        traffics: Sequence[Traffic],
-        seconds: float,
+        self, setups: Sequence[Setup], all_tunnels: Sequence[Tunnels], traffics: Sequence[Traffic], seconds: float
     ) -> Span:
         """The quotas are written once, when all is running: each write refills a quota."""
         quotas = {slot: quota for setup in setups for slot, quota in setup.quotas.items()}
@@ -164,9 +155,7 @@ class Rig:
             raise SampleError("the host slept, or its clock was set, during the sample")
         return span
 
-    def _check_running(
-        self, all_tunnels: Sequence[Tunnels], traffics: Sequence[Traffic]
-    ) -> Mapping[Process, str]:
+    def _check_running(self, all_tunnels: Sequence[Tunnels], traffics: Sequence[Traffic]) -> Mapping[Process, str]:
         parts: list[Tunnels | Traffic] = [*all_tunnels, *traffics]
         states = self.control.states([process for part in parts for process in part.processes])
         for part in parts:

@@ -24,13 +24,7 @@ class Session:
     """The first worker may use every locked core, for unlimited cases; those must therefore run alone."""
 
     def __init__(
-        self,
-        backend: Backend,
-        run: str,
-        cores: Sequence[int],
-        jobs: int,
-        subjects: Sequence[Subject],
-        say: Say,
+        self, backend: Backend, run: str, cores: Sequence[int], jobs: int, subjects: Sequence[Subject], say: Say
     ) -> None:
         self._backend, self._run, self._say = backend, run, say
         self._emulated_cores = {node: max(subject.cores(node) for subject in subjects) for node in NODES}
@@ -43,25 +37,17 @@ class Session:
         ]
 
     def _start_lab(self, cores: tuple[int, ...], build: str | None) -> Lab:
-        return self._backend.start(
-            LabPlan(self._run, next(self._numbers), cores, self._emulated_cores, build)
-        )
+        return self._backend.start(LabPlan(self._run, next(self._numbers), cores, self._emulated_cores, build))
 
     def calibration(self) -> Calibration:
         """Call it once before workers run side by side."""
         if self._calibration is None:
             stock = {"backend": self._backend.name, "build": self._backend.prepare(None, self._say)}
-            self._calibration = Calibration(
-                CalibrationCache(self.workers[0].any_rig().stock_facts | stock, self._say)
-            )
+            self._calibration = Calibration(CalibrationCache(self.workers[0].any_rig().stock_facts | stock, self._say))
         return self._calibration
 
     def calibration_used(self) -> dict[str, Any]:
-        return (
-            {key: asdict(cost) for key, cost in dict(self._calibration.used).items()}
-            if self._calibration
-            else {}
-        )
+        return {key: asdict(cost) for key, cost in dict(self._calibration.used).items()} if self._calibration else {}
 
     def describe(self, build: str | None) -> dict[str, Any]:
         facts = dict(self.workers[0].rig(build).facts)

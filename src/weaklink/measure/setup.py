@@ -12,9 +12,7 @@ from weaklink.scenario.case import Case
 
 # Fits a default UDP socket buffer, so that TCP fills the tunnel without losses that a stall would cause.
 UNSCALED_WINDOW = 65535
-_MOST_FULL_WINDOWS = (
-    8  # more flows than this through one process get smaller windows, or they would queue for seconds
-)
+_MOST_FULL_WINDOWS = 8  # more flows than this through one process get smaller windows, or they would queue for seconds
 _SMALLEST_WINDOW = 8192
 _SEGMENT_BYTES = 1350
 _DEFAULT_BUFFER_PACKETS = 64
@@ -40,19 +38,12 @@ class Setup:
     link_bits_s: Mapping[str, float]  # by the node that sends
     expected_bits_s: float = math.inf  # what the CPUs should manage, over all flows
     slow_motion: int = 1
-    offered_bits_s: Mapping[str, float] = field(
-        default_factory=dict
-    )  # UDP only: by direction, over all paths
+    offered_bits_s: Mapping[str, float] = field(default_factory=dict)  # UDP only: by direction, over all paths
     lane: str = CASE_LANE
 
     @property
     def quotas(self) -> dict[str, Quota]:
-        return {
-            slot: quota
-            for node in NODES
-            if (quota := self.nodes[node].quota)
-            for slot in self.core_slots(node)
-        }
+        return {slot: quota for node in NODES if (quota := self.nodes[node].quota) for slot in self.core_slots(node)}
 
     @property
     def limited(self) -> bool:
@@ -89,9 +80,7 @@ class Setup:
     @property
     def patience_seconds(self) -> float:
         """How long a step may take before it counts as hung."""
-        return (10 + self.case.tunnels / 2 + 30 * self.round_trip_seconds) * (
-            3 if self.case.loss_percent else 1
-        )
+        return (10 + self.case.tunnels / 2 + 30 * self.round_trip_seconds) * (3 if self.case.loss_percent else 1)
 
     @property
     def flow_count(self) -> int:
@@ -106,17 +95,25 @@ class Setup:
         """Each TCP flow's window: near what the path needs. 0 leaves it to TCP."""
         link = max(self.link_bits_s[sender(direction)] for direction in self.case.directions)
         bytes_s = min(self.expected_bits_s, link * (50 if self.case.compresses else 1)) / 8
-        if self.case.traffic != "tcp" or not (
-            self.limited or (self.round_trip_seconds and math.isfinite(bytes_s))
-        ):
+        if self.case.traffic != "tcp" or not (self.limited or (self.round_trip_seconds and math.isfinite(bytes_s))):
             return 0
-        on_the_wire = (
-            bytes_s * (1.5 * self.round_trip_seconds + self.period_seconds) if self.round_trip_seconds else 0
-        )
+        on_the_wire = bytes_s * (1.5 * self.round_trip_seconds + self.period_seconds) if self.round_trip_seconds else 0
         needed = (on_the_wire + UNSCALED_WINDOW * self._processes) / self.flow_count
+        if self.acks == "plain" and not self.round_trip_seconds:
+            needed = min(needed, 4 * UNSCALED_WINDOW)  # any more, and reordering passes tcp_reordering
         if needed < UNSCALED_WINDOW / _MOST_FULL_WINDOWS:
             return max(_SMALLEST_WINDOW, round(needed * _MOST_FULL_WINDOWS))
         return UNSCALED_WINDOW << min(13, max(0, math.ceil(math.log2(needed / UNSCALED_WINDOW))))
+
+    @property
+    def acks(self) -> str:
+        """Emulated cores take turns, which reorders a bond's packets far more deeply than real cores would.
+
+        TCP with SACK would take that for loss. Reordered segments are each acknowledged, so the twin's are too.
+        """
+        if self.case.layout != "bond" or not self.limited:
+            return "usual"
+        return "each" if self.case.loss_percent else "plain"
 
     @property
     def _packets_per_process(self) -> int:
@@ -143,17 +140,11 @@ class Setup:
         burst = rate / 8 * (self.period_seconds * 1.2 if self.limited else 0.005) + self.case.path_mtu + 100
         in_flight = self.window_bytes * self.flow_count * 1.5
         return Shaping(
-            rate,
-            round(min(burst, 2**28)),
-            round(min(max(rate / 8 * 0.05, in_flight, 2**17), 2**30)),
-            delay,
-            loss,
+            rate, round(min(burst, 2**28)), round(min(max(rate / 8 * 0.05, in_flight, 2**17), 2**30)), delay, loss
         )
 
     def host_cores_of(self, node: str, process: int, host_cores: Sequence[int]) -> Sequence[int]:
         """Unlimited and pinned, each OpenVPN has a host core of its own, as far as they go."""
         if self.limited or not self.case.pinned:
             return ()
-        return [
-            host_cores[(2 * process + (node == "peer") + 2 * process // len(host_cores)) % len(host_cores)]
-        ]
+        return [host_cores[(2 * process + (node == "peer") + 2 * process // len(host_cores)) % len(host_cores)]]

@@ -60,9 +60,7 @@ class Subject:
 
     def expected_bits_s(self) -> float:
         """What the profiles' own figures add up to, for stock settings."""
-        return min(
-            (8 * self.cores(node) / self.seconds_per_byte(node) for node in self.limited), default=math.inf
-        )
+        return min((8 * self.cores(node) / self.seconds_per_byte(node) for node in self.limited), default=math.inf)
 
     def link_bits_s(self) -> dict[str, float]:
         """By the node that sends."""
@@ -71,12 +69,8 @@ class Subject:
         return {"device": min(up) * 1e6, "peer": min(down) * 1e6}
 
     def evidence(self) -> Evidence | None:
-        found = [
-            cpu.evidence(case, self.payload) for cpu in self.limited.values() for case in self._tunnel_cases()
-        ]
+        found = [cpu.evidence(case, self.payload) for cpu in self.limited.values() for case in self._tunnel_cases()]
         if not found:
             return None
         weakest = max((evidence.level for evidence in found), key=EVIDENCE_LEVELS.index)
-        return Evidence(
-            weakest, "; ".join(dict.fromkeys(evidence.note for evidence in found if evidence.note))
-        )
+        return Evidence(weakest, "; ".join(dict.fromkeys(evidence.note for evidence in found if evidence.note)))

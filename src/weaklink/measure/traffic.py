@@ -29,9 +29,7 @@ class FlowResult:
 
 
 class Traffic:
-    def __init__(
-        self, control: Control, setup: Setup, port: int, seconds: float, longest_seconds: float
-    ) -> None:
+    def __init__(self, control: Control, setup: Setup, port: int, seconds: float, longest_seconds: float) -> None:
         self._longest_seconds = round(longest_seconds)  # a flow that nobody stops ends by itself
         self._control, self._setup, self._case = control, setup, setup.case
         self.processes: list[Process] = []
@@ -44,9 +42,7 @@ class Traffic:
                 buffer = setup.window_bytes
             for direction in self._case.directions:
                 for path in range(self._case.paths):
-                    self._flows[direction, path] = self._flow(
-                        direction, path, port + len(self._flows), seconds, buffer
-                    )
+                    self._flows[direction, path] = self._flow(direction, path, port + len(self._flows), seconds, buffer)
 
     def _largest_buffer(self) -> int:
         limits = self._control.read(f"/proc/sys/net/core/{name}mem_max" for name in "rw").values()
@@ -112,15 +108,9 @@ class Traffic:
         launches = []
         for (direction, path), flow in self._flows.items():
             node = sender(direction) if end == "sender" else other(sender(direction))
-            slot = (
-                self._setup.traffic_slot(node)
-                if self._case.role == "router"
-                else self._setup.slot_of(node, path)
-            )
+            slot = self._setup.traffic_slot(node) if self._case.role == "router" else self._setup.slot_of(node, path)
             arguments = iperf3.sender_arguments(flow) if end == "sender" else iperf3.receiver_arguments(flow)
-            launches.append(
-                Launch(f"iperf3 {end} {path + 1} on the {self._setup.place(node)} side", slot, arguments)
-            )
+            launches.append(Launch(f"iperf3 {end} {path + 1} on the {self._setup.place(node)} side", slot, arguments))
         started = self._control.launch(launches)
         self._iperfs |= {(*key, end): process for key, process in zip(self._flows, started, strict=True)}
         self.processes += started
@@ -129,16 +119,12 @@ class Traffic:
         """Looks at the receivers' socket tables, since connecting to one would use up its single test."""
         slots = self._control.lab.slots
         receivers = [other(sender(way)) for way in self._case.directions]
-        tables = {
-            node: f"/proc/{slots[self._setup.traffic_slot(node)].pid}/net/{protocol}" for node in receivers
-        }
+        tables = {node: f"/proc/{slots[self._setup.traffic_slot(node)].pid}/net/{protocol}" for node in receivers}
 
         def arrived() -> bool:
             texts = self._control.read(tables.values())
             ports = {node: kernel.local_ports(texts[table], state) for node, table in tables.items()}
-            if all(
-                ports[other(sender(way))].count(flow.port) >= each for (way, _), flow in self._flows.items()
-            ):
+            if all(ports[other(sender(way))].count(flow.port) >= each for (way, _), flow in self._flows.items()):
                 return True
             self.check_running(self._control.states(self.processes))
             return False
@@ -171,8 +157,7 @@ class Traffic:
         logs, results = self._control.logs(self._iperfs.values()), []
         for direction, path in self._flows:
             reports = {
-                end: iperf3.parse_report(logs[self._iperfs[direction, path, end]])
-                for end in ("receiver", "sender")
+                end: iperf3.parse_report(logs[self._iperfs[direction, path, end]]) for end in ("receiver", "sender")
             }
             received, sent = (iperf3.last_window(report, seconds) for report in reports.values())
             results.append(FlowResult(direction, path, received, sent, reports))

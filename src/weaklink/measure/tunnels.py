@@ -55,9 +55,7 @@ class Tunnels:
         }
         if case.keying == "tls":
             for tunnel in range(case.tunnels):
-                files[openvpn.client_name(tunnel)] = (
-                    f"ifconfig-push {flow_address('peer', tunnel)} 255.255.0.0\n"
-                )
+                files[openvpn.client_name(tunnel)] = f"ifconfig-push {flow_address('peer', tunnel)} 255.255.0.0\n"
         control.write(files)
         for node, ends in self._ends.items():
             launches = [
@@ -71,9 +69,7 @@ class Tunnels:
                 )
                 for end in ends
             ]
-            self._started |= {
-                process: (node, end) for process, end in zip(control.launch(launches), ends, strict=True)
-            }
+            self._started |= {process: (node, end) for process, end in zip(control.launch(launches), ends, strict=True)}
             # A first packet sent to a port that is not open yet would cost a second's wait.
             self._await_log(openvpn.LISTENING if node == "device" else openvpn.KEYED[str(case.keying)])
 
@@ -106,9 +102,7 @@ class Tunnels:
         interval, deadline = max(0.01, setup.round_trip_seconds / 2), round(setup.patience_seconds)
         pings = [
             shlex.join(
-                ping.ping_arguments(
-                    flow_address("peer", path), flow_address("device", path), interval, 1, deadline
-                )
+                ping.ping_arguments(flow_address("peer", path), flow_address("device", path), interval, 1, deadline)
             )
             for path in range(case.paths)
         ]
@@ -130,23 +124,19 @@ class Tunnels:
         return sorted(remarks)
 
     def _verify_masks(self, masks: Mapping[Process, Mapping[str, str]]) -> None:
-        environments = (
-            self._control.read(f"/proc/{process.pid}/environ" for process in masks) if masks else {}
-        )
+        environments = self._control.read(f"/proc/{process.pid}/environ" for process in masks) if masks else {}
         for process, mask in masks.items():
             found = environments[f"/proc/{process.pid}/environ"].split("\0")
             if any(f"{name}={value}" not in found for name, value in mask.items()):
                 raise SampleError(f"{process.name} ran without its instruction-set mask")
 
     def compressor_share(self, node: str) -> float | None:
-        """How much of what this node sent was offered to its compressor. A server does not tell."""
+        """How much of what this node sent was offered to its compressor. A TLS server does not tell."""
         asked = [process for process, (owner, _) in self._started.items() if owner == node]
-        if not self._case.compresses or (node == "device" and self._case.layout == "server"):
+        if not self._case.compresses or (node == "device" and self._case.keying == "tls"):
             return None
         self._control.send("USR2", self._control.states(asked))
-        if not interruption.wait_until(
-            lambda: not self._control.lacking(asked, "^END"), self._setup.patience_seconds
-        ):
+        if not interruption.wait_until(lambda: not self._control.lacking(asked, "^END"), self._setup.patience_seconds):
             raise SampleError(f"OpenVPN on the {node} hung: it printed no statistics")
         counters = [openvpn.statistics(log) for log in self._control.logs(asked).values()]
         read = sum(counter.get("TUN/TAP read", 0) for counter in counters)

@@ -28,9 +28,7 @@ _STALE_CALIBRATION = 2.5
 
 
 class Worker:
-    def __init__(
-        self, start_lab: Callable[[str | None], Lab], calibration: Callable[[], Calibration]
-    ) -> None:
+    def __init__(self, start_lab: Callable[[str | None], Lab], calibration: Callable[[], Calibration]) -> None:
         self._start_lab, self._calibration = start_lab, calibration
         self._labs: dict[str | None, Lab] = {}
         self._rigs: dict[str | None, Rig] = {}
@@ -63,14 +61,9 @@ class Worker:
             verify(observation)
             return [interpret(observation, None)]
 
-    def _emulate(
-        self, rig: Rig, subject: Subject, seconds: float, least_slow_motion: int
-    ) -> Iterator[Sample]:
+    def _emulate(self, rig: Rig, subject: Subject, seconds: float, least_slow_motion: int) -> Iterator[Sample]:
         calibration = self._calibration()
-        cost, pace_cost = (
-            calibration.cost(subject.probes(), rig),
-            calibration.cost(subject.pace_probes(), rig),
-        )
+        cost, pace_cost = (calibration.cost(subject.probes(), rig), calibration.cost(subject.pace_probes(), rig))
         slowness = dict.fromkeys(subject.limited, statistics.median(self._recent_slowness))
         for retakes_left in reversed(range(_RETAKES + 1)):
             plan = plan_emulation(subject, cost, pace_cost, slowness, rig.facts["machine"], least_slow_motion)
@@ -81,9 +74,7 @@ class Worker:
                 verify(observation)
             sample = interpret(observations[0], pace)
             yield replace(
-                sample,
-                figures=sample.figures | {"profile_mbit_s": subject.expected_bits_s() / 1e6},
-                kept=kept,
+                sample, figures=sample.figures | {"profile_mbit_s": subject.expected_bits_s() / 1e6}, kept=kept
             )
             if pace:
                 slowness = {node: measured / pace_cost.of(node) for node, measured in pace.measured.items()}
@@ -124,9 +115,7 @@ def _is_disturbed(subject: Subject, pace: PaceReading) -> bool:
     case = subject.case
     link = min(subject.link_bits_s()[sender(way)] for way in case.directions) * len(case.directions)
     near_link = (
-        not _beyond(subject.expected_bits_s() / min(link, 1e12) / 0.9, 1.35)
-        or case.delay_seconds
-        or case.loss_percent
+        not _beyond(subject.expected_bits_s() / min(link, 1e12) / 0.9, 1.35) or case.delay_seconds or case.loss_percent
     )
     tolerance = _TOLERANCE_NEAR_LINK if near_link else _TOLERANCE
     return pace.starved or any(_beyond(pace.slowness(node), tolerance) for node in pace.assumed)

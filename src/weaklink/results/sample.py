@@ -23,6 +23,7 @@ SUMMARISED = (
     "peer_cpu_percent",
     "device_throttled_percent",
     "peer_throttled_percent",
+    "link_mbit_s",
     "link_percent",
     "wire_ratio",
     "compressor_percent",

@@ -8,8 +8,12 @@ from dataclasses import dataclass
 # Three samples say little about their own spread, so it is pooled with the spread that is usual,
 # weighted as this many further samples.
 _PRIOR_WEIGHT = 4
-USUAL_SPREAD = {"emulated": 0.025, "host": 0.12}
 _MEDIAN_PENALTY = 1.2  # a median's standard error, against a mean's
+
+
+def usual_spread(*, emulated: bool, bottleneck: str | None) -> float:
+    """From sample to sample. Without a pace tunnel or a full link, nothing steadies a figure."""
+    return 0.015 if bottleneck == "link" else 0.025 if emulated and bottleneck in ("device", "peer") else 0.12
 
 
 @dataclass(frozen=True)
@@ -36,21 +40,21 @@ class Estimate:
         return Estimate(self.value / other.value, error, error**4 / welch if welch else math.inf)
 
 
-def _pooled(values: Sequence[float], usual_spread: float) -> tuple[float, float]:
+def _pooled(values: Sequence[float], usual: float) -> tuple[float, float]:
     logs = [math.log(value) for value in values]
     mean = statistics.fmean(logs)
     freedom = _PRIOR_WEIGHT + len(logs) - 1
-    variance = (_PRIOR_WEIGHT * usual_spread**2 + sum((log - mean) ** 2 for log in logs)) / freedom
+    variance = (_PRIOR_WEIGHT * usual**2 + sum((log - mean) ** 2 for log in logs)) / freedom
     return math.sqrt(variance / len(logs)), freedom
 
 
-def median_estimate(values: Sequence[float], usual_spread: float) -> Estimate:
-    error, freedom = _pooled(values, usual_spread)
+def median_estimate(values: Sequence[float], usual: float) -> Estimate:
+    error, freedom = _pooled(values, usual)
     return Estimate(statistics.median(values), error * (_MEDIAN_PENALTY if len(values) > 2 else 1), freedom)
 
 
-def mean_estimate(values: Sequence[float], usual_spread: float) -> Estimate:
-    return Estimate(statistics.geometric_mean(values), *_pooled(values, usual_spread))
+def mean_estimate(values: Sequence[float], usual: float) -> Estimate:
+    return Estimate(statistics.geometric_mean(values), *_pooled(values, usual))
 
 
 def percentile(values: Sequence[float], rank: int) -> float:

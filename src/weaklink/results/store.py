@@ -65,15 +65,11 @@ class Store:
         with self._writing():
             for row in rows:
                 marks = ", ".join("?" * len(row))
-                self._connection.execute(
-                    f"INSERT INTO {table} ({', '.join(row)}) VALUES ({marks})", list(row.values())
-                )
+                self._connection.execute(f"INSERT INTO {table} ({', '.join(row)}) VALUES ({marks})", list(row.values()))
 
     def record(self, **facts: object) -> None:
         with self._writing():
-            self._connection.executemany(
-                "REPLACE INTO run VALUES (?, ?)", [(key, _json(facts[key])) for key in facts]
-            )
+            self._connection.executemany("REPLACE INTO run VALUES (?, ?)", [(key, _json(facts[key])) for key in facts])
 
     def extend(self, key: str, entries: Mapping[str, Any]) -> None:
         """Add to a mapping that an earlier sitting of this run may have recorded."""
@@ -82,9 +78,7 @@ class Store:
 
     def forget_failures(self) -> None:
         with self._writing():
-            self._connection.execute(
-                "UPDATE cases SET problem = NULL, reason = NULL WHERE problem != 'impossible'"
-            )
+            self._connection.execute("UPDATE cases SET problem = NULL, reason = NULL WHERE problem != 'impossible'")
 
     def add_samples(self, case_id: int, samples: Iterable[Sample]) -> None:
         rows = [
@@ -104,10 +98,22 @@ class Store:
                 "UPDATE cases SET problem = ?, reason = ? WHERE id = ?", (problem, reason, case_id)
             )
 
+    def columns(self, table: str) -> str:
+        return ", ".join(name for _, name, *_ in self._connection.execute(f"PRAGMA table_info({table})"))
+
+    def count_kept(self) -> int:
+        query = "SELECT (SELECT count(*) FROM samples WHERE kept) + (SELECT count(*) FROM timings)"
+        return int(self._connection.execute(query).fetchone()[0])
+
     def kept_counts(self) -> dict[int, int]:
-        return dict(
-            self._connection.execute("SELECT case_id, count(*) FROM samples WHERE kept GROUP BY case_id")
-        )
+        return dict(self._connection.execute("SELECT case_id, count(*) FROM samples WHERE kept GROUP BY case_id"))
+
+
+def is_run(path: Path) -> bool:
+    try:
+        return path.suffix == ".sqlite" or (path / DATABASE).is_file()
+    except OSError:
+        return False
 
 
 def check_unused(folder: Path) -> None:
@@ -152,9 +158,7 @@ def _exclusive(folder: Path) -> Iterator[None]:
 
 
 @contextmanager
-def create_store(
-    folder: Path, kind: str, cases: Iterable[Mapping[str, Any]] = (), **facts: object
-) -> Iterator[Store]:
+def create_store(folder: Path, kind: str, cases: Iterable[Mapping[str, Any]] = (), **facts: object) -> Iterator[Store]:
     path = folder / DATABASE
     try:
         make_folder(folder)
@@ -189,27 +193,25 @@ def reading(run: Path) -> Iterator[sqlite3.Connection]:
     path = run if run.is_file() else run / DATABASE
     if not path.is_file():
         inner = sorted(run.glob(f"*/{DATABASE}")) if run.is_dir() else []
-        cure = (
-            f"Did you mean {inner[-1].parent}?"
-            if inner
-            else "Name a run's folder, such as results/quick/<time>."
-        )
+        cure = f"Did you mean {inner[-1].parent}?" if inner else "Name a run's folder, such as results/quick/<time>."
         raise InputError(f"{run} holds no {DATABASE}. {cure}")
     # A journal means that a writer was killed; SQLite must undo its half-made change before it can read.
     mode = "rw" if Path(f"{path}-journal").exists() else "ro"
+    with damage_reported(path), closing(sqlite3.connect(f"{path.resolve().as_uri()}?mode={mode}", uri=True)) as connection:
+        if connection.execute("PRAGMA application_id").fetchone()[0] != _APPLICATION_ID:
+            raise InputError(f"{path} is not a weaklink run, or is damaged. Name a run's folder.")
+        if (version := connection.execute("PRAGMA user_version").fetchone()[0]) > FORMAT_VERSION:
+            raise InputError(f"{path} has the newer format {version}; this weaklink reads {FORMAT_VERSION}. Upgrade it.")
+        if (verdict := connection.execute("PRAGMA quick_check(1)").fetchone()[0]) != "ok":
+            raise sqlite3.DatabaseError(verdict.splitlines()[-1])
+        connection.row_factory = sqlite3.Row
+        yield connection
+
+
+@contextmanager
+def damage_reported(path: Path) -> Iterator[None]:
+    """For code that takes stored values on trust."""
     try:
-        with closing(sqlite3.connect(f"{path.resolve().as_uri()}?mode={mode}", uri=True)) as connection:
-            if connection.execute("PRAGMA application_id").fetchone()[0] != _APPLICATION_ID:
-                raise InputError(f"{path} is not a weaklink run, or is damaged. Name a run's folder.")
-            if (version := connection.execute("PRAGMA user_version").fetchone()[0]) > FORMAT_VERSION:
-                raise InputError(
-                    f"{path} has the newer format {version}; this weaklink reads {FORMAT_VERSION}. Upgrade it."
-                )
-            if (verdict := connection.execute("PRAGMA quick_check(1)").fetchone()[0]) != "ok":
-                raise sqlite3.DatabaseError(verdict.splitlines()[-1])
-            connection.row_factory = sqlite3.Row
-            yield connection
-    except (sqlite3.Error, ValueError, LookupError, TypeError, ArithmeticError) as error:
-        raise InputError(
-            f"{path} is damaged ({error}). It was left as it is; restore it, or run again."
-        ) from None
+        yield
+    except (sqlite3.Error, ValueError, LookupError, TypeError, ArithmeticError, AttributeError) as error:
+        raise InputError(f"{path} is damaged ({error}). It was left as it is; restore it, or run again.") from None

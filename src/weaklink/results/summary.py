@@ -11,9 +11,10 @@ from typing import Any
 
 from weaklink.errors import Exit
 from weaklink.results.sample import FIGURES, SUMMARISED
-from weaklink.results.statistics import USUAL_SPREAD, Estimate, median_estimate
+from weaklink.results.statistics import Estimate, median_estimate, usual_spread
 from weaklink.results.store import reading
-from weaklink.scenario.case import SETTING_NAMES, Value, label, varying
+from weaklink.scenario.algorithms import weakness
+from weaklink.scenario.case import SETTING_NAMES, Case, label, varying
 
 # What to expect of the real box, as multiples of the figure. Even with a tunnel figure from the very CPU,
 # another operating system moves an APU2 by 35% down, or 54% up.
@@ -36,13 +37,28 @@ FROM samples WHERE case_id = ? AND kept ORDER BY id
 @dataclass(frozen=True)
 class Row:
     id: int
-    settings: dict[str, Value]
+    settings: dict[str, Any]
     results: dict[str, Any]
     problem: str | None = None
-    rate: Estimate | None = None
+    speed: Estimate | None = None  # Mbit/s; for ping, round trips per second
 
     def __getitem__(self, column: str) -> Any:
         return self.settings[column] if column in self.settings else self.results.get(column)
+
+    @property
+    def case(self) -> Case:
+        return Case(**self.settings)
+
+    @property
+    def weaknesses(self) -> dict[str, str]:
+        """Why the case is unsafe to deploy, by setting."""
+        ciphers = [("cipher", cipher) for cipher in dict.fromkeys(self.case.ciphers)]
+        used = [*ciphers, ("auth", self["auth"]), ("compression", self["compression"])]
+        return {setting: reason for setting, value in used if (reason := weakness(setting, value))}
+
+    def speed_against(self, other: "Row") -> Estimate | None:
+        comparable = (self["traffic"] == "ping") == (other["traffic"] == "ping")
+        return self.speed / other.speed if self.speed and other.speed and comparable else None
 
     def columns(self) -> dict[str, Any]:
         return {column: self[column] for column in COLUMNS}
@@ -81,9 +97,7 @@ def read_run(path: Path) -> Run:
             _row(dict(case), connection.execute(_SAMPLE_QUERY, (case["id"],)).fetchall(), scenario)
             for case in connection.execute("SELECT * FROM cases ORDER BY id").fetchall()
         ]
-        timings = [
-            json.loads(fields) for (fields,) in connection.execute("SELECT fields FROM timings ORDER BY id")
-        ]
+        timings = [json.loads(fields) for (fields,) in connection.execute("SELECT fields FROM timings ORDER BY id")]
         if not (facts["kind"] and scenario["name"]):
             raise ValueError("it has no name")
     return Run(path.parent if path.is_file() else path, facts, rows, timings)
@@ -107,10 +121,8 @@ def _row(case: dict[str, Any], samples: Sequence[sqlite3.Row], scenario: Mapping
         notes.append(f"{len(samples)} of {scenario['repeats']} samples")
     rate = None
     if rates := [sample["mbit_s"] for sample in samples if sample["mbit_s"] is not None]:
-        rate = median_estimate(rates, USUAL_SPREAD["emulated" if case["evidence"] else "host"])
-        results["bottleneck"] = statistics.mode(
-            sorted((sample["bottleneck"] for sample in samples), key="host".__ne__)
-        )
+        results["bottleneck"] = statistics.mode(sorted((sample["bottleneck"] for sample in samples), key="host".__ne__))
+        rate = median_estimate(rates, usual_spread(emulated=bool(case["evidence"]), bottleneck=results["bottleneck"]))
         if case["evidence"] and results["bottleneck"] != "link":
             rate = rate.widened(_CALIBRATION_ERROR)
         results["mbit_s"], (results["mbit_s_low"], results["mbit_s_high"]) = rate.value, rate.interval()
@@ -118,8 +130,11 @@ def _row(case: dict[str, Any], samples: Sequence[sqlite3.Row], scenario: Mapping
         if rate.value < (scenario.get("min_mbit_s") or 0):
             results["status"] = "failed"
             notes.insert(0, f"{rate.value:.1f} Mbit/s is below min_mbit_s, {scenario['min_mbit_s']:g}")
+    elif results["idle_rtt_ms"]:
+        answers_s = [1000 / sample["idle_rtt_ms"] for sample in samples]
+        rate = median_estimate(answers_s, usual_spread(emulated=False, bottleneck=None))
     results["note"] = "; ".join(dict.fromkeys(filter(None, [*notes, case["evidence_note"]]))) or None
-    return Row(case["id"], settings, results, rate=rate)
+    return Row(case["id"], settings, results, speed=rate)
 
 
 def _median(samples: Sequence[sqlite3.Row], name: str) -> float | None:
@@ -141,8 +156,7 @@ def _hardware_range(results: Mapping[str, Any]) -> dict[str, float]:
 
 def _shares(samples: Sequence[sqlite3.Row]) -> dict[str, str]:
     totals = [
-        sum(rates)
-        for rates in zip(*(json.loads(sample["tunnel_mbit_s"] or "[]") for sample in samples), strict=True)
+        sum(rates) for rates in zip(*(json.loads(sample["tunnel_mbit_s"] or "[]") for sample in samples), strict=True)
     ]
     return (
         {"tunnel_shares_percent": " ".join(f"{100 * total / sum(totals):.1f}" for total in totals)}

@@ -3,9 +3,12 @@
 import re
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
+from functools import cached_property
 
 from weaklink.results.summary import Row, Run
 from weaklink.scenario.case import shown
+
+_FIGURE = re.compile(r"[-+]?[\d.,]+(e[-+]\d+)?%?( ?(–|to) ?[-+]?[\d.,]+%?)?")
 
 
 @dataclass(frozen=True)
@@ -15,11 +18,10 @@ class Table:
     title: str = ""
     notes: Sequence[str] = field(default_factory=list)
 
-    def is_numeric(self, column: int) -> bool:
-        cells = [row[column] for row in self.rows if row[column]]
-        return bool(cells) and all(
-            re.fullmatch(r"[-+−]?[\d.,]+%?( ?(–|to) ?[-+−]?[\d.,]+%?)?", cell) for cell in cells
-        )
+    @cached_property
+    def numeric_columns(self) -> list[bool]:
+        columns = ({row[index] for row in self.rows} - {"", "failed", "skipped"} for index in range(len(self.headers)))
+        return [bool(cells) and all(map(_FIGURE.fullmatch, cells)) for cells in columns]
 
     def without_empty_columns(self) -> "Table":
         kept = [index for index in range(len(self.headers)) if any(row[index] for row in self.rows)]
@@ -75,6 +77,7 @@ def _result_cells(run: Run) -> dict[str, Callable[[Row], str]]:
         "stall ms": figure("longest_stall_ms", about_latency),
         "bottleneck": lambda row: shown(row["bottleneck"]),
         "evidence": lambda row: shown(row["evidence"]),
+        "unsafe": lambda row: ", ".join(row.weaknesses) if row["mbit_s"] else "",
     }
 
 

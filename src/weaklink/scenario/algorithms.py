@@ -14,19 +14,10 @@ CIPHERS: tuple[str, ...] = (
     "CHACHA20-POLY1305",
     "AES-192-GCM",
     NONE,
-    *(
-        f"{name}-{bits}-{mode}"
-        for name in ("AES", "CAMELLIA", "ARIA")
-        for mode in _BLOCK_MODES
-        for bits in _KEY_BITS
-    ),
+    *(f"{name}-{bits}-{mode}" for name in ("AES", "CAMELLIA", "ARIA") for mode in _BLOCK_MODES for bits in _KEY_BITS),
     *(f"ARIA-{bits}-GCM" for bits in _KEY_BITS),
     *(f"{name}-{mode}" for name in ("DES", "DES-EDE3") for mode in _BLOCK_MODES),
-    *(
-        f"{name}-{mode}"
-        for name in ("BF", "CAST5", "DES-EDE", "RC2", "SEED", "SM4")
-        for mode in ("CBC", "CFB", "OFB")
-    ),
+    *(f"{name}-{mode}" for name in ("BF", "CAST5", "DES-EDE", "RC2", "SEED", "SM4") for mode in ("CBC", "CFB", "OFB")),
     "DESX-CBC",
     "RC2-40-CBC",
     "RC2-64-CBC",
@@ -54,9 +45,7 @@ _CIPHER_SPELLINGS = {_bare(name): name for name in CIPHERS} | {
     "no": NONE,
     "off": NONE,
 }
-_DIGEST_SPELLINGS = {
-    prefix + _bare(name): name for name in DIGEST_BYTES for prefix in ("", "rsa", "hmac")
-} | {
+_DIGEST_SPELLINGS = {prefix + _bare(name): name for name in DIGEST_BYTES for prefix in ("", "rsa", "hmac")} | {
     "sha2224": "SHA224",
     "sha2256": "SHA256",
     "sha2384": "SHA384",

@@ -1,6 +1,6 @@
 """A case: one value for every setting."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Collection, Iterable, Mapping
 from dataclasses import dataclass, fields, replace
 from typing import Any
 
@@ -65,17 +65,7 @@ class Case:
             changes |= {"streams": 1, "direction": "send", "payload": "random"}
         if self.tunnels == 0:
             changes |= dict.fromkeys(
-                (
-                    "cipher",
-                    "auth",
-                    "compression",
-                    "keying",
-                    "layout",
-                    "client_ciphers",
-                    "proto",
-                    "dev",
-                    *TUNING,
-                )
+                ("cipher", "auth", "compression", "keying", "layout", "client_ciphers", "proto", "dev", *TUNING)
             )
             changes["pinned"] = True
         return replace(self, **changes)
@@ -122,6 +112,7 @@ class Case:
 
 
 SETTING_NAMES = tuple(field.name for field in fields(Case))
+_QUIET_DEFAULTS = Case("").normalised().settings() | {"cipher": None, "auth": None, "tunnels": None}
 
 
 def shown(value: object) -> str:
@@ -136,22 +127,18 @@ def varying(cases: Iterable[Mapping[str, Value]]) -> list[str]:
     seen: dict[str, set[Value]] = {name: set() for name in SETTING_NAMES}
     for settings in cases:
         for name, values in seen.items():
-            if settings.get(name) is not None or name in (
-                *TUNING[:3],
-                *TUNING[4:],
-                "link_rate",
-                "client_ciphers",
-            ):
+            if settings.get(name) is not None or name in (*TUNING[:3], *TUNING[4:], "link_rate", "client_ciphers"):
                 values.add(settings.get(name))
     return [name for name, values in seen.items() if len(values) > 1]
 
 
-def label(settings: Mapping[str, Value], names: Iterable[str]) -> str:
-    """A short name for a case; values that explain themselves stand alone."""
+def label(settings: Mapping[str, Value], names: Collection[str]) -> str:
+    """A short name for a case. Values that explain themselves stand alone; among many, defaults go unsaid."""
     bare = ("cpu", "cipher", "auth", "role", "layout", "direction", "dev", "client_ciphers")
+    unsaid = _QUIET_DEFAULTS if len(names) > 4 else {}
     words = [
         shown(value) if name in bare and value != NONE else f"{name}={shown(value)}"
         for name in names
-        if (value := settings.get(name)) is not None
+        if (value := settings.get(name)) is not None and value != unsaid.get(name)
     ]
     return " ".join(words) or "defaults"

@@ -58,9 +58,7 @@ class _Builder:
         place, before = self.place(event), self._nodes
         if isinstance(event, yaml.AliasEvent):
             if event.anchor not in self._anchors:
-                raise InputError(
-                    f"{place}: the alias {quoted(event.anchor)} is not defined. Put the value in quotes."
-                )
+                raise InputError(f"{place}: the alias {quoted(event.anchor)} is not defined. Put the value in quotes.")
             self._count(self._anchors[event.anchor].size, place)
             return self._anchors[event.anchor]
         self._count(1, place)
@@ -84,9 +82,7 @@ class _Builder:
             key = self.build(event, depth + 1)
             name = key.text("A name")
             if name in entries:
-                key.fail(
-                    f"{quoted(name)} is repeated (first at {entries[name].place}). Keep one; a list is [a, b]."
-                )
+                key.fail(f"{quoted(name)} is repeated (first at {entries[name].place}). Keep one; a list is [a, b].")
             value = self.build(next(self._events), depth + 1)
             entries[name] = Node(value.value, key.place, value.size)
         return entries

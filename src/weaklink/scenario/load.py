@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Collection, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
@@ -11,6 +11,8 @@ from weaklink.files import confined_file, read_text
 from weaklink.resources import shipped
 from weaklink.scenario import expand
 from weaklink.scenario.case import BUILT_IN_PAYLOADS, HOST, SAME, Case
+from weaklink.scenario.config import Config, load_config, parse_config
+from weaklink.scenario.config_grammar import looks_like_config
 from weaklink.scenario.document import Node, parse_document
 from weaklink.scenario.settings import AXES, CASE_LISTS, OPTIONS, Setting
 
@@ -27,6 +29,7 @@ class Scenario:
     min_mbit_s: float | None = None
     text: str = ""
     overrides: Sequence[str] = ()
+    config: Config | None = None
     listed: Collection[str] = ()  # the settings that were given several values
     files: dict[str, Path] = field(default_factory=dict)  # profiles and payloads, by the name that cases use
 
@@ -41,14 +44,24 @@ def find_scenario(name_or_path: str) -> Path:
             break
     if found := known.get(name_or_path.lower().removesuffix(".yaml")):
         return found
-    raise InputError(
-        f"There is no scenario or file {quoted(name_or_path)}. {suggestion(name_or_path, known)}"
-    )
+    raise InputError(f"There is no scenario or file {quoted(name_or_path)}. {suggestion(name_or_path, known)}")
 
 
 def load_scenario(name_or_path: str, overrides: Sequence[str] = ()) -> Scenario:
     path = find_scenario(name_or_path)
-    return parse_scenario(read_text(path), path, overrides)
+    text = read_text(path)
+    if path.suffix.lower() in (".conf", ".ovpn") or looks_like_config(text):
+        return config_as_scenario(parse_config(text, path), path, overrides)
+    return parse_scenario(text, path, overrides)
+
+
+def config_as_scenario(config: Config, path: Path, overrides: Sequence[str]) -> Scenario:
+    """Its text is made from typed values, so nothing else of the file can be stored."""
+    if not any(re.match(r" *cpu *=", override, re.IGNORECASE) for override in overrides):
+        raise InputError(f"{path} is an OpenVPN config, which names no CPU. Add one, like --cpu pi3b-plus.")
+    scenario = parse_scenario(config.as_scenario([HOST]), path, overrides)
+    cpus = list(dict.fromkeys(case.cpu for case in scenario.cases))
+    return replace(scenario, text=config.as_scenario(cpus), config=config)
 
 
 def parse_scenario(text: str, path: Path, overrides: Sequence[str] = ()) -> Scenario:
@@ -60,6 +73,8 @@ def parse_scenario(text: str, path: Path, overrides: Sequence[str] = ()) -> Scen
     for override in overrides:
         forced |= reader.read(_override_node(override), known, None)
     entries |= forced
+    if config := entries.get("config"):
+        entries = {name: [value] for name, value in config.settings.items()} | entries
 
     axes = {name: entries[name] for name in AXES if name in entries}
     if "cpu" not in axes:
@@ -102,6 +117,10 @@ def _override_node(override: str) -> Node:
     return Node({name.strip(): Node(value, place)}, place)
 
 
+def _named_file(typed: str, folder: Path | None) -> Path:
+    return confined_file(typed, folder) if folder else confined_file(Path(typed).name, Path(typed).parent)
+
+
 class _Reader:
     """Parses mappings of settings, and remembers the files that they name."""
 
@@ -120,9 +139,7 @@ class _Reader:
             if name in entries:
                 value.fail(f"{name} is repeated. Keep one; a list is [a, b].")
             if name in CASE_LISTS:
-                entries[name] = [
-                    self._case_entry(name, item, folder) for item in value.items() if item.value != ""
-                ]
+                entries[name] = [self._case_entry(name, item, folder) for item in value.items() if item.value != ""]
             elif name in OPTIONS:
                 entries[name] = self._value(name, OPTIONS[name], value, folder)
             elif not value.items():
@@ -145,14 +162,14 @@ class _Reader:
             node.fail(f"{name} has no value. Give it one, or remove the line.")
         try:
             value = setting.parse(typed.strip("“”‘’"))
+            if name == "config":
+                return load_config(_named_file(value, folder))
             if name in ("cpu", "peer_cpu"):
                 words = [*self._profiles, HOST, *([SAME] if name == "peer_cpu" else [])]
                 return self._word_or_file(value, words, folder)
             return self._word_or_file(value, BUILT_IN_PAYLOADS, folder) if name == "payload" else value
         except ValueError as error:
-            hint = (
-                " For several values, write a list: [a, b]." if re.search(r", *[A-Za-z]|, \d", typed) else ""
-            )
+            hint = " For several values, write a list: [a, b]." if re.search(r", *[A-Za-z]|, \d", typed) else ""
             node.fail(f"{name} {error}{hint}")
 
     def _word_or_file(self, typed: str, words: Collection[str], folder: Path | None) -> str:
@@ -160,11 +177,7 @@ class _Reader:
             if re.sub(r"[-_ ]", "", typed.lower().replace("+", "plus")) == word.replace("-", ""):
                 return word
         try:
-            path = (
-                confined_file(typed, folder)
-                if folder
-                else confined_file(Path(typed).name, Path(typed).parent)
-            )
+            path = _named_file(typed, folder)
         except ValueError:
             if "." in typed or "/" in typed:
                 raise

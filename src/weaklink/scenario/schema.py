@@ -12,10 +12,7 @@ def scenario_schema() -> dict[str, Any]:
         one = dict(setting.schema)
         if name.endswith("cpu"):
             one["examples"] = [*one["examples"], *shipped("cpu_profiles")]
-        axes[name] = {
-            "description": setting.help,
-            "anyOf": [one, {"type": "array", "minItems": 1, "items": one}],
-        }
+        axes[name] = {"description": setting.help, "anyOf": [one, {"type": "array", "minItems": 1, "items": one}]}
     references = {name: {"$ref": f"#/definitions/{name}"} for name in axes}
     entry = {"type": "object", "additionalProperties": False, "properties": references}
     return {

@@ -59,25 +59,16 @@ def _cipher_list(typed: str) -> str:
     return ":".join(algorithms.parse_cipher(name) for name in typed.split(":"))
 
 
-_COMPRESSION_ALIASES = dict.fromkeys(("no", "off", "false"), "none") | {
-    "lz4v2": "lz4-v2",
-    "adaptive": "lzo-adaptive",
-}
+_COMPRESSION_ALIASES = dict.fromkeys(("no", "off", "false"), "none") | {"lz4v2": "lz4-v2", "adaptive": "lzo-adaptive"}
 _PAYLOAD_ALIASES = {"zeros": "zero", "zeroes": "zero"}
 
 AXES: dict[str, Setting] = {
     "cpu": _text("The device's CPU: a profile's name or file, or host for no limit.", str, HOST),
     "peer_cpu": _text("The peer's CPU: host, same, or a profile.", str, HOST, SAME),
-    "role": _choice(
-        "router: traffic passes through. endpoint: iperf3 runs on the nodes.", "router", "endpoint"
-    ),
-    "cipher": Setting(
-        "The data channel's cipher.", algorithms.parse_cipher, {"enum": list(algorithms.CIPHERS)}
-    ),
+    "role": _choice("router: traffic passes through. endpoint: iperf3 runs on the nodes.", "router", "endpoint"),
+    "cipher": Setting("The data channel's cipher.", algorithms.parse_cipher, {"enum": list(algorithms.CIPHERS)}),
     "auth": Setting(
-        "The HMAC digest. AEAD ciphers ignore it.",
-        algorithms.parse_digest,
-        {"enum": list(algorithms.DIGEST_BYTES)},
+        "The HMAC digest. AEAD ciphers ignore it.", algorithms.parse_digest, {"enum": list(algorithms.DIGEST_BYTES)}
     ),
     "compression": _choice(
         "The compressor; stub is the framing alone.",
@@ -89,17 +80,11 @@ AXES: dict[str, Setting] = {
         lambda typed: _PAYLOAD_ALIASES.get(typed.lower(), typed),
         *BUILT_IN_PAYLOADS,
     ),
-    "keying": _choice(
-        "How keys are agreed.", "tls", "static", aliases={"static-key": "static", "secret": "static"}
-    ),
+    "keying": _choice("How keys are agreed.", "tls", "static", aliases={"static-key": "static", "secret": "static"}),
     "tunnels": _count("How many tunnels; 0 is the bare link.", 0, MAX_TUNNELS),
     "layout": _choice("How several tunnels are arranged.", "parallel", "bond", "server"),
     "client_ciphers": _optional(
-        _text(
-            "For layout server: ciphers dealt to the clients in turn.",
-            _cipher_list,
-            "AES-256-GCM:CHACHA20-POLY1305",
-        )
+        _text("For layout server: ciphers dealt to the clients in turn.", _cipher_list, "AES-256-GCM:CHACHA20-POLY1305")
     ),
     "pinned": _flag("false lets the scheduler move OpenVPN between cores; for cpu host only."),
     "traffic": _choice("The load inside the tunnel.", "tcp", "udp", "ping"),
@@ -118,11 +103,7 @@ AXES: dict[str, Setting] = {
     "rcvbuf": _size("OpenVPN's rcvbuf, in bytes.", 1024, 2**28, zero=None),
     "txqueuelen": _optional(_count("The tunnel device's queue, in packets.", 1, 100_000)),
     "link_rate": _optional(
-        _text(
-            "The link's rate, or down/up. Default: the slower node's port.",
-            values.link_rate,
-            "100mbit/20mbit",
-        )
+        _text("The link's rate, or down/up. Default: the slower node's port.", values.link_rate, "100mbit/20mbit")
     ),
     "link_delay": _text("The link's delay, each way.", values.link_delay, "20ms"),
     "link_loss": _text("The link's packet loss, each way.", values.link_loss, "0.5%"),
@@ -131,6 +112,7 @@ AXES: dict[str, Setting] = {
 
 OPTIONS: dict[str, Setting] = {
     "description": _text("What the scenario asks.", str),
+    "config": _text("An OpenVPN config file, whose settings become the defaults.", str),
     "seconds": Setting(
         "Wall-clock seconds of measuring per sample.", values.seconds, {"type": "number", "minimum": 0.2}
     ),

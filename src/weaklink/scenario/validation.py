@@ -38,9 +38,7 @@ def validate(model: type[Model], root: Node) -> Model:
     if error["type"] == "model_type":
         node.fail(f"{quoted(name)} takes lines of the form `name: value`.")
     typed = f", not {quoted(node.value)}" if isinstance(node.value, str) else ""
-    node.fail(
-        f"{quoted(name)}: {error['msg'].split(', unable')[0].replace('Input should', 'this should')}{typed}."
-    )
+    node.fail(f"{quoted(name)}: {error['msg'].split(', unable')[0].replace('Input should', 'this should')}{typed}.")
 
 
 def _keys_beside(model: type[BaseModel], path: list[int | str]) -> list[str]:

@@ -36,9 +36,7 @@ def quantity(typed: str, units: Mapping[str, float], low: float, high: float, ex
         raise ValueError(f"{quoted(typed)} cannot be read. Write it like {example}.")
     value = float(match[1]) * units.get(match[2], 0)
     if not low <= value <= high:
-        raise ValueError(
-            f"{quoted(typed)} is out of range. Use {plain(low)} to {plain(high)}, like {example}."
-        )
+        raise ValueError(f"{quoted(typed)} is out of range. Use {plain(low)} to {plain(high)}, like {example}.")
     return value
 
 

@@ -12,9 +12,7 @@ from typing import Any
 from weaklink.errors import LostReport, SampleError
 
 _UDP_BURST = 16  # a fixed burst keeps the wake-ups per packet the same at every rate
-_OUR_OWN_SIGNAL = re.compile(
-    r"interrupt|has terminated|Broken pipe|reset by peer|unexpectedly|Connection refused"
-)
+_OUR_OWN_SIGNAL = re.compile(r"interrupt|has terminated|Broken pipe|reset by peer|unexpectedly|Connection refused")
 
 
 @dataclass(frozen=True)
@@ -37,19 +35,7 @@ class Flow:
 
 
 def receiver_arguments(flow: Flow) -> list[str]:
-    return [
-        "iperf3",
-        "-s",
-        "-1",
-        "-J",
-        "-4",
-        "-B",
-        flow.target,
-        "-p",
-        str(flow.port),
-        "-i",
-        str(flow.interval_seconds),
-    ]
+    return ["iperf3", "-s", "-1", "-J", "-4", "-B", flow.target, "-p", str(flow.port), "-i", str(flow.interval_seconds)]
 
 
 def sender_arguments(flow: Flow) -> list[str]:
@@ -96,9 +82,9 @@ def last_window(report: dict[str, Any], seconds: float) -> Window:
     start = intervals[-1]["end"] - seconds
     if start < -0.1 * seconds:
         raise SampleError(f"iperf3 ran for {intervals[-1]['end']:.1f} s of {seconds:.1f} s")
-    chosen = [
-        interval for interval in intervals if (interval["start"] + interval["end"]) / 2 >= start
-    ] or intervals[-1:]
+    chosen = [interval for interval in intervals if (interval["start"] + interval["end"]) / 2 >= start] or intervals[
+        -1:
+    ]
     silence = longest = 0.0
     for interval in chosen:
         silence = 0 if interval["bytes"] else silence + interval["seconds"]

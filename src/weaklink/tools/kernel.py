@@ -43,11 +43,7 @@ def cpu_counters(files: Mapping[str, str]) -> CpuCounters:
     if "cpu.max" in text:
         seconds, (quota, period) = stat["usage_usec"] / 1e6, text["cpu.max"].split()
     else:
-        seconds, quota, period = (
-            int(text["cpuacct.usage"]) / 1e9,
-            text["cpu.cfs_quota_us"],
-            text["cpu.cfs_period_us"],
-        )
+        seconds, quota, period = (int(text["cpuacct.usage"]) / 1e9, text["cpu.cfs_quota_us"], text["cpu.cfs_period_us"])
     limit = None if quota.strip() in ("max", "-1") else Quota(int(quota), int(period))
     return CpuCounters(seconds, stat["nr_periods"], stat["nr_throttled"], limit)
 

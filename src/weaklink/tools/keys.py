@@ -34,9 +34,7 @@ def new_identity(name: str) -> Identity:
 
 def new_static_key() -> str:
     lines = [secrets.token_hex(16) for _ in range(16)]
-    return "\n".join(
-        ["-----BEGIN OpenVPN Static key V1-----", *lines, "-----END OpenVPN Static key V1-----\n"]
-    )
+    return "\n".join(["-----BEGIN OpenVPN Static key V1-----", *lines, "-----END OpenVPN Static key V1-----\n"])
 
 
 class Keys:

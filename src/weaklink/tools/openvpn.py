@@ -73,18 +73,14 @@ def config(case: Case, end: End, keys: Keys) -> str:
 
 def tuning_directives(case: Case) -> list[str]:
     numbers = ("tun_mtu", "mssfix", "fragment", "sndbuf", "rcvbuf", "txqueuelen")
-    lines = [
-        f"{name.replace('_', '-')} {value}" for name in numbers if (value := getattr(case, name)) is not None
-    ]
+    lines = [f"{name.replace('_', '-')} {value}" for name in numbers if (value := getattr(case, name)) is not None]
     return lines + (["fast-io"] if case.fast_io else [])
 
 
 def _tls(case: Case, end: End, keys: Keys) -> list[str]:
     """Always a server and its clients, as most people run it. Point-to-point TLS also idles a second at start."""
     clients = [client_name(tunnel) for tunnel in range(end.tunnel, end.tunnel + len(end.ciphers))]
-    own, others = (
-        (keys.identity("server"), clients) if end.listens else (keys.identity(clients[0]), ["server"])
-    )
+    own, others = (keys.identity("server"), clients) if end.listens else (keys.identity(clients[0]), ["server"])
     lines = [
         f"data-ciphers {':'.join(dict.fromkeys(end.ciphers))}",
         "tls-timeout 1",
@@ -116,11 +112,7 @@ def verify_log(log: str, case: Case, end: End) -> None:
     """Raise unless the log shows the data channel that the case asks for."""
     for kind, pattern, asked in (
         ("cipher", r"Cipher '([^']+)' initialized", end.ciphers),
-        (
-            "digest",
-            r"Using \d+ bit message hash '([^']+)'",
-            [] if all(map(is_aead, end.ciphers)) else [str(case.auth)],
-        ),
+        ("digest", r"Using \d+ bit message hash '([^']+)'", [] if all(map(is_aead, end.ciphers)) else [str(case.auth)]),
     ):
         keyed = re.findall(rf"Outgoing (?:Data Channel|Static Key Encryption): {pattern}", log)
         if set(map(_canonical, keyed)) != {_canonical(name) for name in asked if name != NONE}:
@@ -140,6 +132,8 @@ def _verify_compression(log: str, case: Case) -> None:
     adaptive_as_asked = bool(flags & _ADAPTIVE_FLAG) == (case.compression == "lzo-adaptive")
     if algorithm != _COMPRESSORS[case.compression or NONE][1] or not adaptive_as_asked:
         raise SampleError(f"OpenVPN did not run with compression {case.compression}")
+    if case.compresses and "Compression for sending and receiving enabled" not in log:
+        raise SampleError("this OpenVPN does not compress what it sends; releases from 2.7 never do")
 
 
 def _option(log: str, name: str) -> str | None:
@@ -168,10 +162,6 @@ def statistics(log: str) -> dict[str, int]:
 
 def complaint(log: str) -> str:
     """The lines that say why OpenVPN ended."""
-    lines = [
-        line
-        for line in log.splitlines()
-        if re.search(r"(?i)error|cannot|failed|not supported|not found", line)
-    ]
+    lines = [line for line in log.splitlines() if re.search(r"(?i)error|cannot|failed|not supported|not found", line)]
     reasons = [line for line in lines if not line.startswith(" ") and "Exiting due to" not in line]
     return " | ".join((reasons or log.splitlines())[-2:])[:400] or "no output"

@@ -22,22 +22,13 @@ from weaklink.workflows.progress import say
 _TRIALS = {
     "tunnel": (Case(HOST), "Check that /dev/net/tun exists: sudo modprobe tun"),
     "CPU quota and mask": (Case(HOST), "The kernel needs CONFIG_CFS_BANDWIDTH."),
-    "legacy ciphers": (
-        Case(HOST, cipher="BF-CBC", auth="MD4", keying="static"),
-        "Install OpenSSL's legacy provider.",
-    ),
-    "compression": (
-        Case(HOST, compression="lzo", payload="zero"),
-        "Use OpenVPN 2.6, as the docker backend does.",
-    ),
+    "legacy ciphers": (Case(HOST, cipher="BF-CBC", auth="MD4", keying="static"), "Install OpenSSL's legacy provider."),
+    "compression": (Case(HOST, compression="lzo", payload="zero"), "Use OpenVPN 2.6, as the docker backend does."),
     "bridged tap": (Case(HOST, dev="tap"), "Run: sudo modprobe bridge"),
     "link_rate": (Case(HOST, link_rate="50mbit"), "Run: sudo modprobe sch_tbf"),
     "link_loss": (Case(HOST, link_loss="0.1%"), "Run: sudo modprobe sch_netem"),
     "link_delay": (Case(HOST, link_delay="1ms"), ""),
-    "bond": (
-        Case(HOST, layout="bond", tunnels=2, keying="static", cipher="AES-128-CBC"),
-        "Run: sudo modprobe bonding",
-    ),
+    "bond": (Case(HOST, layout="bond", tunnels=2, keying="static", cipher="AES-128-CBC"), "Run: sudo modprobe bonding"),
 }
 ESSENTIAL = ("lab", "tunnel", "CPU quota and mask")
 
@@ -52,20 +43,13 @@ class Finding:
 
 def examine(only: str) -> list[Finding]:
     with interruption.deferred():
-        return [
-            finding
-            for backend in all_backends()
-            if only in ("auto", backend.name)
-            for finding in _try(backend)
-        ]
+        return [finding for backend in all_backends() if only in ("auto", backend.name) for finding in _try(backend)]
 
 
 def _try(backend: Backend) -> Iterator[Finding]:
     try:
         backend.prepare(None, say)
-        with open_session(
-            backend, [Subject(Case(HOST), built_in_payload("random"), None, None)], 1, say
-        ) as session:
+        with open_session(backend, [Subject(Case(HOST), built_in_payload("random"), None, None)], 1, say) as session:
             worker = session.workers[0]
             tools = "OpenVPN {openvpn}, {crypto_library}, iperf3 {iperf3}, cgroups {cgroups}".format(
                 **worker.rig().facts
@@ -73,9 +57,7 @@ def _try(backend: Backend) -> Iterator[Finding]:
             yield Finding(backend.name, "lab", True, tools)
             for capability, (case, cure) in _TRIALS.items():
                 try:
-                    yield Finding(
-                        backend.name, capability, True, _trial(worker.rig(), capability, case.normalised())
-                    )
+                    yield Finding(backend.name, capability, True, _trial(worker.rig(), capability, case.normalised()))
                 except (SampleError, HostError) as error:
                     yield Finding(backend.name, capability, False, f"{error}. {cure}".strip())
     except HostError as error:

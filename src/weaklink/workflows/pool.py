@@ -45,9 +45,7 @@ def deal(
                     if not fatal:
                         interruption.check()
                         start(worker)
-                except (
-                    BaseException
-                ) as error:  # the other workers are stopped, and what they finished is kept
+                except BaseException as error:  # the other workers are stopped, and what they finished is kept
                     fatal = fatal or error
                     interruption.request_stop()
     if fatal:

@@ -23,9 +23,7 @@ def duration(seconds: float) -> str:
 
 
 class Progress:
-    def __init__(
-        self, title: str, total: int, seconds_each: float, bar: rich_progress.Progress | None
-    ) -> None:
+    def __init__(self, title: str, total: int, seconds_each: float, bar: rich_progress.Progress | None) -> None:
         self._title, self._total, self._seconds_each, self._bar = title, total, seconds_each, bar
         self._done, self._started = 0, time.monotonic()
         self._task = bar.add_task(title, total=total, left=self._left()) if bar else None
@@ -54,7 +52,5 @@ def progress(title: str, total: int, seconds_each: float) -> Iterator[Progress]:
         rich_progress.MofNCompleteColumn(),
         "{task.fields[left]}",
     )
-    with rich_progress.Progress(
-        *columns, console=Console(stderr=True), transient=True, refresh_per_second=1
-    ) as bar:
+    with rich_progress.Progress(*columns, console=Console(stderr=True), transient=True, refresh_per_second=1) as bar:
         yield Progress(title, total, seconds_each, bar)

@@ -32,17 +32,11 @@ class Subjects:
         }
 
     def of(self, case: Case) -> Subject:
-        return Subject(
-            case, self._payloads[case.payload], self.cpus.get(case.cpu), self.cpus.get(case.peer_profile)
-        )
+        return Subject(case, self._payloads[case.payload], self.cpus.get(case.cpu), self.cpus.get(case.peer_profile))
 
     def case_record(self, case_id: int, case: Case) -> dict[str, Any]:
         """A row for the store's table of cases."""
-        record: dict[str, Any] = {
-            "id": case_id,
-            **case.settings(),
-            "published_mbit_s": self._published.get(case),
-        }
+        record: dict[str, Any] = {"id": case_id, **case.settings(), "published_mbit_s": self._published.get(case)}
         if reason := why_impossible(case):
             return record | {"problem": "impossible", "reason": reason}
         if case.traffic != "ping" and (evidence := self.of(case).evidence()):
@@ -57,22 +51,18 @@ class Subjects:
         scenario = self.scenario
         described = ("name", "description", "text", "overrides", "seconds", "repeats", "min_mbit_s", "listed")
         return {
-            "scenario": {name: getattr(scenario, name) for name in described}
-            | {"fingerprint": self._fingerprint()},
+            "scenario": {name: getattr(scenario, name) for name in described} | {"fingerprint": self._fingerprint()},
             "profiles": self.profile_texts(),
+            "config_notes": scenario.config.notes if scenario.config else [],
         }
 
     def _fingerprint(self) -> str:
         """Of all that decides the results; comments and spelling do not count."""
         scenario, defaults = self.scenario, Case("").settings()
-        digest = hashlib.sha256(
-            json.dumps([scenario.seconds, scenario.repeats, scenario.min_mbit_s]).encode()
-        )
+        digest = hashlib.sha256(json.dumps([scenario.seconds, scenario.repeats, scenario.min_mbit_s]).encode())
         for case in scenario.cases:
             # Defaults are left out, so that a release which adds a setting still resumes older runs.
-            digest.update(
-                repr([item for item in case.settings().items() if item[1] != defaults[item[0]]]).encode()
-            )
+            digest.update(repr([item for item in case.settings().items() if item[1] != defaults[item[0]]]).encode())
         for cpu in (cpu for each in self.cpus.values() for cpu in _lineage(each)):
             digest.update(cpu.file.model_dump_json(exclude_defaults=True).encode())
         for name in sorted(self._payloads):

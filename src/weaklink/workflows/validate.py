@@ -37,11 +37,9 @@ class Figure:
     @property
     def group(self) -> str:
         case = self.case
-        use = {
-            "fit": "used in fitting",
-            "check": "not used in fitting",
-            "context": "another system, not judged",
-        }[self.use]
+        use = {"fit": "used in fitting", "check": "not used in fitting", "context": "another system, not judged"}[
+            self.use
+        ]
         load = f"{case.datagram_bytes}-byte UDP" if case.datagram_bytes else f"{case.payload} payload"
         return ", ".join([case.cpu, *([str(case.compression)] if case.compresses else []), load, use])
 
@@ -69,29 +67,21 @@ def published_figures(cpu: Cpu, most: int | None = None) -> list[Figure]:
         cases = list(series.cases(cpu.name))
         if most and len(cases) > most:
             cases = [cases[index * len(cases) // most] for index in range(most)]
-        figures += [
-            Figure(case, series.use, bool(series.borrowed), series.note, rate) for case, rate in cases
-        ]
+        figures += [Figure(case, series.use, bool(series.borrowed), series.note, rate) for case, rate in cases]
     return figures
 
 
-def validate(
-    names: Sequence[str], options: RunOptions, seconds: float, repeats: int, most: int | None
-) -> Validation:
+def validate(names: Sequence[str], options: RunOptions, seconds: float, repeats: int, most: int | None) -> Validation:
     cpus = [load_cpu(name) for name in names or shipped("cpu_profiles")]
     figures = [figure for cpu in cpus for figure in published_figures(cpu, most)]
     if not figures:
-        raise InputError(
-            f"{', '.join(names)} has no published tunnel figures to validate against. Try pentium4."
-        )
+        raise InputError(f"{', '.join(names)} has no published tunnel figures to validate against. Try pentium4.")
     cases = list(dict.fromkeys(figure.case for figure in figures))
     scenario = Scenario("validate", cases, "Emulated figures beside published ones", seconds, repeats)
     run = run_scenario(scenario, replace(options, kind="validation"))
     rates = {cases[row.id - 1]: row["mbit_s"] for row in run.rows}
     figures = [replace(figure, emulated=rates[figure.case]) for figure in figures]
-    return Validation(
-        run, figures, [*judge(figures), *(check for cpu in cpus for check in derived_checks(cpu))]
-    )
+    return Validation(run, figures, [*judge(figures), *(check for cpu in cpus for check in derived_checks(cpu))])
 
 
 def judge(figures: Sequence[Figure]) -> Iterator[Check]:
@@ -119,9 +109,7 @@ def _at_most(group: str, what: str, value: float, limit: float) -> Check:
 
 
 def _ranking(members: Sequence[Figure]) -> Iterator[Check]:
-    emulated, published = zip(
-        *((each.emulated, each.published) for each in members if each.emulated), strict=True
-    )
+    emulated, published = zip(*((each.emulated, each.published) for each in members if each.emulated), strict=True)
     correlation = rank_correlation(emulated, published)
     yield Check(members[0].group, "rank correlation", correlation, "≥ 0.95", correlation >= 0.95)
 
@@ -140,29 +128,19 @@ def _time_ratio(members: Sequence[Figure], figures: Sequence[Figure]) -> Iterato
         emulated, published = map(statistics.mean, zip(*ratios, strict=True))
         tolerance = _TIME_RATIO_TOLERANCE.get(members[0].case.payload, 0.06)
         target = f"{published:.2f} ± {tolerance}"
-        yield Check(
-            members[0].group, "mean time ratio", emulated, target, abs(emulated - published) <= tolerance
-        )
+        yield Check(members[0].group, "mean time ratio", emulated, target, abs(emulated - published) <= tolerance)
 
 
 def derived_checks(cpu: Cpu) -> Iterator[Check]:
     """What `derived` is worth: each series' CBC figures, predicted from its other figures and the speeds alone."""
     for series in cpu.file.tunnels:
-        others = {
-            pair: rate for pair, rate in series.mbit_s.items() if is_aead(pair) or pair.startswith(NONE)
-        }
+        others = {pair: rate for pair, rate in series.mbit_s.items() if is_aead(pair) or pair.startswith(NONE)}
         if len(others) < 2:
             continue
-        file = cpu.file.model_copy(
-            update={"tunnels": [series.model_copy(update={"mbit_s": others, "use": "fit"})]}
-        )
+        file = cpu.file.model_copy(update={"tunnels": [series.model_copy(update={"mbit_s": others, "use": "fit"})]})
         blind = replace(cpu, file=file)
         for case, published in series.cases(cpu.name):
             if str(case.cipher).endswith("-CBC"):
-                predicted = 8e-6 / blind.seconds_per_byte(
-                    case, built_in_payload(case.payload), case.direction
-                )
+                predicted = 8e-6 / blind.seconds_per_byte(case, built_in_payload(case.payload), case.direction)
                 what = f"{case.cipher}/{case.auth} predicted without CBC figures, error %"
-                yield Check(
-                    f"{cpu.name}, {series.note.split(',')[0]}", what, 100 * (predicted / published - 1)
-                )
+                yield Check(f"{cpu.name}, {series.note.split(',')[0]}", what, 100 * (predicted / published - 1))

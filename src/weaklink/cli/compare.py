@@ -1,0 +1,109 @@
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Any
+
+import typer
+
+from weaklink.cli import options
+from weaklink.cli.output import print_json, print_table
+from weaklink.errors import InputError
+
+if TYPE_CHECKING:
+    from weaklink.results.summary import Run
+    from weaklink.results.table import Table
+
+
+def compare(
+    run: Annotated[Path, typer.Argument(help="A run's folder. Alone, its cases are ranked.")],
+    other: Annotated[Path | None, typer.Argument(metavar="[RUN]", help="A second run, to compare case by case.")] = None,
+    by: Annotated[str | None, typer.Option(metavar="SETTING", help="Give time ratios for this setting.")] = None,
+    baseline: Annotated[str | None, typer.Option(metavar="VALUE", help="For --by. Default: the fastest case's.")] = None,
+    where: Annotated[list[str] | None, typer.Option(metavar="KEY=VALUE", help="Only such cases. Repeatable.")] = None,
+    json: options.Json = False,
+) -> None:
+    """Rank a run's cases, compare the values of one setting, or compare two runs."""
+    from weaklink.results.compare import narrowed
+    from weaklink.results.summary import read_run
+
+    if (baseline and not by) or (by and other):
+        raise InputError("--baseline goes with --by, and both go with a single run. Leave one out.")
+    runs = [narrowed(read_run(path), where or []) for path in (run, other) if path]
+    for each in runs:
+        if not any(row.speed for row in each.rows):
+            raise InputError(f"{each.folder} has no measured case to compare. See `weaklink report`.")
+    data, table = _two_runs(*runs) if other else _by_setting(runs[0], by, baseline) if by else _ranking(runs[0])
+    if json:
+        print_json(data)
+    else:
+        print_table(table.without_empty_columns())
+
+
+def _ranking(run: "Run") -> tuple[dict[str, Any], "Table"]:
+    from weaklink.results.compare import ranking
+    from weaklink.results.table import Table, number, span
+
+    ranked = ranking(run)
+    entries = [
+        {"rank": rank, "case": run.label(row), "time_ratio": ranked[0]["mbit_s"] / row["mbit_s"], **row.columns()}
+        for rank, row in enumerate(ranked, 1)
+    ]
+    rows = [
+        [
+            *(str(entry["rank"]), entry["case"], number(row["mbit_s"]), span(row["mbit_s_low"], row["mbit_s_high"])),
+            *(f"{entry['time_ratio']:.3f}", ", ".join(row.weaknesses)),
+        ]
+        for entry, row in zip(entries, ranked, strict=True)
+    ]
+    return {"ranking": entries}, Table(["rank", "case", "Mbit/s", "95% interval", "time ratio", "unsafe"], rows)
+
+
+def _by_setting(run: "Run", by: str, baseline: str | None) -> tuple[dict[str, Any], "Table"]:
+    from dataclasses import asdict
+
+    from weaklink.results import compare as comparing
+    from weaklink.results.table import Table
+    from weaklink.scenario.algorithms import weakness
+    from weaklink.scenario.case import shown
+
+    axis = comparing.setting_name(by, "--by")
+    if axis not in run.axes:
+        raise InputError(f"--by {axis}: it has one value in this run. What varies: {', '.join(run.axes) or 'nothing'}.")
+    fastest = max(run.rows, key=lambda row: row.speed.value if row.speed else 0)
+    base = comparing.value_in(run, axis, baseline, "--baseline") if baseline else fastest[axis]
+    if not (ratios := comparing.time_ratios(run, axis, base)):
+        raise InputError(f"--baseline {shown(base)}: none of its cases was measured. Choose another.")
+    rows = [
+        [
+            shown(each.value) or "default",
+            *("" if figure is None else f"{figure:.4f}" for figure in (each.mean, each.deviation, each.median, each.minimum, each.maximum)),
+            *(str(each.pairs), weakness(axis, each.value) or ""),
+        ]
+        for each in ratios
+    ]
+    compared = {each.value for each in ratios}
+    unmatched = list(dict.fromkeys(shown(row[axis]) or "default" for row in run.rows if row[axis] not in compared))
+    title = f"Transfer time ÷ that with {axis} {shown(base) or 'default'}, all other settings alike"
+    notes = [f"No measured partner: {', '.join(unmatched)}"] if unmatched else []
+    data = {"by": axis, "baseline": base, "time_ratios": list(map(asdict, ratios)), "without_partner": unmatched}
+    headers = [axis, "mean", "deviation", "median", "minimum", "maximum", "pairs", "unsafe"]
+    return data | _ranking(run)[0], Table(headers, rows, title, notes)
+
+
+def _two_runs(first: "Run", second: "Run") -> tuple[dict[str, Any], "Table"]:
+    from weaklink.results.compare import compare_runs
+    from weaklink.results.table import Table, number, percent_change
+
+    data = compare_runs(first, second)
+    rows = [
+        [
+            case["case"],
+            *(number(case[name]) for name in ("a_mbit_s", "b_mbit_s", "a_idle_rtt_ms", "b_idle_rtt_ms")),
+            percent_change(case["ratio"]),
+            f"{percent_change(case['ratio_low'])} to {percent_change(case['ratio_high'])}" if case["ratio"] else "",
+            case["verdict"],
+        ]
+        for case in data["cases"]
+    ]
+    kinds = {"changed_settings": "Changed", "only_in_a": "Only in A", "only_in_b": "Only in B", "warnings": "Warning"}
+    notes = [f"{lead}: {line}" for key, lead in kinds.items() for line in data[key]]
+    headers = ["case", "A Mbit/s", "B Mbit/s", "A ms", "B ms", "change in speed", "95% interval", "B is"]
+    return data, Table(headers, rows, notes=notes)

@@ -1,0 +1,61 @@
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from weaklink.cli import options
+from weaklink.cli.output import print_json, print_table
+from weaklink.errors import InputError
+
+
+def gate(
+    base: Annotated[str, typer.Argument(help="A scenario, an OpenVPN config, or a stored run.")],
+    candidate: Annotated[str | None, typer.Argument(help="A scenario or a config. Default: BASE again.")] = None,
+    threshold: Annotated[str, typer.Option(metavar="PERCENT", help="The slowdown that fails the gate.")] = "5%",
+    budget: Annotated[str | None, typer.Option(metavar="TIME", help="For measuring, like 90s or 10m. Default: 25 pairs a case.")] = None,
+    cpu: options.Cpus = None,
+    overrides: options.Overrides = None,
+    openvpn: options.Openvpn = None,
+    base_openvpn: Annotated[str | None, typer.Option(metavar="PATH", help="The base's OpenVPN build (netns).")] = None,
+    image: options.Image = None,
+    base_image: Annotated[str | None, typer.Option(metavar="NAME", help="The base's image (Docker).")] = None,
+    backend: options.Backend = options.BackendName.auto,
+    jobs: options.Jobs = 1,
+    out: options.Out = None,
+    junit: Annotated[Path | None, typer.Option(metavar="FILE", help="Also write JUnit XML.")] = None,
+    json: options.Json = False,
+) -> None:
+    """Fail when the candidate is slower. Exits 0 for a pass, 1 for a regression, 4 if unsure."""
+    from dataclasses import asdict
+
+    from weaklink.files import write_file
+    from weaklink.lab.choice import choose_backend
+    from weaklink.results import github
+    from weaklink.results.store import is_run
+    from weaklink.results.summary import read_run
+    from weaklink.results.verdict import EXIT_CODES
+    from weaklink.scenario import values
+    from weaklink.scenario.load import load_scenario
+    from weaklink.workflows import gate as workflow
+    from weaklink.workflows.progress import say
+    from weaklink.workflows.run import RunOptions
+
+    percent = options.parsed("--threshold", threshold, lambda typed: values.quantity(typed, {"": 1, "%": 1}, 0.5, 90, "5%"))
+    seconds = options.parsed("--budget", budget, lambda typed: values.seconds(typed, 1, 86400)) if budget else None
+    settings = options.with_cpus(overrides, cpu)
+    if is_run(Path(candidate or base)):
+        raise InputError("The candidate is measured, so it must be a scenario or a config. For two runs, use `weaklink compare`.")
+    old = read_run(Path(base)) if is_run(Path(base)) else load_scenario(base, settings)
+    new = load_scenario(candidate or base, settings)
+    chosen = choose_backend(backend.value, program=bool(openvpn or base_openvpn), image=bool(image or base_image))
+    run_options = RunOptions(chosen.name, out, jobs=jobs, openvpn=openvpn, image=image, kind="gate", command=options.command())
+    result, folder = workflow.gate(old, new, workflow.GateOptions(run_options, base_openvpn or base_image, percent, seconds))
+    if json:
+        print_json({"verdict": result.verdict, "folder": str(folder), **asdict(result)})
+    else:
+        print_table(result.table())
+    say(f"Stored in {folder}")
+    github.tell(result)
+    if junit:
+        write_file(junit, result.junit())
+    raise typer.Exit(EXIT_CODES[result.verdict])

@@ -1,0 +1,26 @@
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from weaklink.cli import options
+from weaklink.cli.output import print_json
+
+
+def import_config(
+    config: Annotated[Path, typer.Argument(help="An OpenVPN config, or OpenWrt's /etc/config/openvpn.")],
+    cpu: options.Cpus = None,
+    instance: Annotated[str | None, typer.Option(metavar="NAME", help="Which instance of a UCI file.")] = None,
+    json: options.Json = False,
+) -> None:
+    """Print the scenario that an OpenVPN config amounts to."""
+    from weaklink.scenario.config import load_config
+    from weaklink.scenario.load import config_as_scenario
+
+    imported = load_config(config, instance)
+    scenario = config_as_scenario(imported, config, options.with_cpus([], cpu or ["host"]))
+    if json:
+        facts = {name: getattr(imported, name) for name in ("side", "settings", "notes", "ignored")}
+        print_json(facts | {"scenario": scenario.text})
+    else:
+        print(scenario.text, end="")

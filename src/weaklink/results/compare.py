@@ -1,0 +1,127 @@
+"""Ratios between the cases of one run, and changes between two runs."""
+
+import statistics
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
+from typing import Any
+
+from weaklink.errors import InputError, quoted, suggestion
+from weaklink.results.summary import Row, Run
+from weaklink.scenario.case import SETTING_NAMES, Value, label, shown
+from weaklink.scenario.matching import counterparts, match
+from weaklink.scenario.settings import AXES
+
+
+@dataclass(frozen=True)
+class TimeRatios:
+    """The time that a transfer takes with one value ÷ with the baseline, over all partner settings."""
+
+    value: Value
+    mean: float
+    deviation: float | None
+    median: float
+    minimum: float
+    maximum: float
+    pairs: int
+
+
+def setting_name(typed: str, flag: str) -> str:
+    name = typed.strip().lower().replace("-", "_")
+    name = "auth" if name == "digest" else name
+    if name not in SETTING_NAMES:
+        raise InputError(f"{flag} {quoted(typed)} is not a setting. {suggestion(name, SETTING_NAMES)}")
+    return name
+
+
+def value_in(run: Run, axis: str, typed: str, flag: str) -> Value:
+    values = list(dict.fromkeys(row[axis] for row in run.rows))
+    try:
+        value: Value = AXES[axis].parse(typed)
+    except ValueError:
+        value = typed
+    for found in values:
+        if shown(found).lower() == shown(value).lower():
+            return found  # type: ignore[no-any-return]
+    known = [shown(each) or "default" for each in values]
+    raise InputError(f"{flag}: this run has no case with {axis} {quoted(typed)}. {suggestion(typed, known)}")
+
+
+def narrowed(run: Run, conditions: Sequence[str]) -> Run:
+    for condition in conditions:
+        typed, equals, wanted = condition.partition("=")
+        if not equals:
+            raise InputError(f"--where {quoted(condition)}: write it as KEY=VALUE, like --where payload=zero.")
+        axis = setting_name(typed, "--where")
+        value = value_in(run, axis, wanted.strip(), "--where")
+        run = replace(run, rows=[row for row in run.rows if row[axis] == value])
+    return run
+
+
+def time_ratios(run: Run, axis: str, baseline: Value) -> list[TimeRatios]:
+    """Fastest first. A value with no measured partner is left out."""
+    groups: dict[Value, list[Row]] = {}
+    for row in run.rows:
+        if row.speed:
+            groups.setdefault(row[axis], []).append(row)
+    bases = groups.get(baseline, [])
+    base_cases, found = [row.case for row in bases], []
+    for value, rows in groups.items():
+        pairs = counterparts(base_cases, [row.case for row in rows], {axis: (baseline, value)})
+        ratios = [ratio.value for i, j in pairs if (ratio := bases[i].speed_against(rows[j]))]
+        if ratios:
+            deviation = statistics.stdev(ratios) if len(ratios) > 1 else None
+            middle = statistics.mean(ratios), deviation, statistics.median(ratios)
+            found.append(TimeRatios(value, *middle, min(ratios), max(ratios), len(ratios)))
+    return sorted(found, key=lambda each: each.mean)
+
+
+def ranking(run: Run) -> list[Row]:
+    return sorted((row for row in run.rows if row["mbit_s"]), key=lambda row: -row["mbit_s"])
+
+
+def compare_runs(first: Run, second: Run) -> dict[str, Any]:
+    """`ratio` is the second's speed ÷ the first's."""
+    listed = [name for run in (first, second) for name in run.facts["scenario"]["listed"]]
+    matching = match([row.case for row in first.rows], [row.case for row in second.rows], listed)
+    axes, cases = matching.axes or ["cpu", "cipher"], []
+    for old, new in ((first.rows[i], second.rows[j]) for i, j in matching.pairs):
+        ratio = new.speed_against(old)
+        low, high = ratio.interval() if ratio else (None, None)
+        if low and high:
+            verdict = "faster" if low > 1 else "slower" if high < 1 else "within noise"
+        else:
+            verdict = f"{old['status']} in A, {new['status']} in B"
+        cases.append(
+            {"case": label(old.settings | {name: new[name] for name in axes if new[name] is not None}, axes)}
+            | {
+                f"{side}_{name}": row[name]
+                for side, row in (("a", old), ("b", new))
+                for name in ("mbit_s", "idle_rtt_ms")
+            }
+            | {"ratio": ratio and ratio.value, "ratio_low": low, "ratio_high": high, "verdict": verdict}
+        )
+    return {
+        "cases": cases,
+        "changed_settings": matching.changes_in_words(),
+        "only_in_a": [label(first.rows[i].settings, axes) for i in matching.only_first],
+        "only_in_b": [label(second.rows[j].settings, axes) for j in matching.only_second],
+        "warnings": differences(first.facts, second.facts),
+    }
+
+
+def differences(first: Mapping[str, Any], second: Mapping[str, Any]) -> list[str]:
+    """What else than their settings could make two runs differ."""
+
+    def differing(key: str) -> list[tuple[str, Any, Any]]:
+        ours, theirs = first.get(key, {}), second.get(key, {})
+        return [(name, ours[name], theirs[name]) for name in ours if name in theirs and ours[name] != theirs[name]]
+
+    return [
+        *(f"The profile {name} differs between the two." for name, _, _ in differing("profiles")),
+        *(f"The version of {name} differs: {old} against {new}." for name, old, new in differing("tools")),
+        *(
+            f"The host's {name} differs: {old} against {new}."
+            for name, old, new in differing("host")
+            if name in ("cpu", "backend")
+        ),
+    ]

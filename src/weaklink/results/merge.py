@@ -1,0 +1,63 @@
+"""Joins the shards of one scenario into one run."""
+
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any
+
+from weaklink.errors import InputError
+from weaklink.results.compare import differences
+from weaklink.results.report import without_option
+from weaklink.results.store import Store, check_unused, create_store, reading
+from weaklink.results.summary import Run, read_run
+
+
+def merge(paths: Sequence[Path], out: Path, *, allow_missing: bool) -> None:
+    check_unused(out)
+    runs = [read_run(path) for path in paths]
+    missing = _missing_shards(runs)
+    total = runs[0].facts["shard"][1]
+    named = ", ".join(f"{shard}/{total}" for shard in missing[:50]) + (", ..." if missing[50:] else "")
+    if missing and not allow_missing:
+        raise InputError(f"These shards are missing: {named}. Add them, or merge the rest with --allow-missing.")
+    warnings = list(dict.fromkeys(line for run in runs[1:] for line in differences(runs[0].facts, run.facts)))
+    warnings += [f"These shards are missing, and so are their cases: {named}."] if missing else []
+
+    facts: dict[str, Any] = {key: value for run in reversed(runs) for key, value in run.facts.items()}
+    own = ("shard", "started_at", "host", "tools", "build", "calibration")
+    facts |= {
+        "shard": [1, 1],
+        "merged": [{key: run.facts.get(key) for key in own} for run in runs],
+        "warnings": warnings,
+    }
+    facts["command"] = without_option(facts.get("command", []), "--shard")
+    for key in ("format_version", "calibration"):
+        facts.pop(key, None)
+    with create_store(out, facts.pop("kind"), **facts) as store:
+        for path in paths:
+            _copy(path, store)
+
+
+def _missing_shards(runs: Sequence[Run]) -> list[int]:
+    first = runs[0]
+    seen: dict[int, Path] = {}
+    for run in runs:
+        if run.facts["kind"] != "scenario" or "merged" in run.facts:
+            raise InputError(f"{run.folder} is not a shard. Merge only runs made by `weaklink run --shard I/N`.")
+        if run.facts["scenario"]["fingerprint"] != first.facts["scenario"]["fingerprint"]:
+            raise InputError(
+                f"{first.folder} and {run.folder} are runs of different scenarios. Use `weaklink compare`."
+            )
+        shard, total = run.facts["shard"]
+        if total != first.facts["shard"][1]:
+            raise InputError(f"{first.folder} and {run.folder} were split in different ways. Use one N in --shard I/N.")
+        if shard in seen:
+            raise InputError(f"{seen[shard]} and {run.folder} are both shard {shard}/{total}. Name one of them.")
+        seen[shard] = run.folder
+    return [shard for shard in range(1, first.facts["shard"][1] + 1) if shard not in seen]
+
+
+def _copy(path: Path, store: Store) -> None:
+    with reading(path) as source:
+        store.insert("cases", map(dict, source.execute(f"SELECT {store.columns('cases')} FROM cases")))
+        samples = source.execute(f"SELECT {store.columns('samples')} FROM samples ORDER BY id")
+        store.insert("samples", (dict(row) | {"id": None} for row in samples))

@@ -1,0 +1,1 @@
+def timing_charts(run): return []

@@ -1,0 +1,4 @@
+from weaklink.results.summary import Run
+
+
+def tables(run: Run) -> list: return []
