@@ -68,7 +68,9 @@ def test_compression_shrinks_what_can_be_shrunk(backend):
 
 
 def test_an_uneven_link(backend):
-    (send, receive, both), _ = measured(backend, "cpu: host\nlink_rate: 40mbit/10mbit\ndirection: [send, receive, both]")
+    (send, receive, both), _ = measured(
+        backend, "cpu: host\nlink_rate: 40mbit/10mbit\ndirection: [send, receive, both]"
+    )
     assert rate(send) < 11 < 20 < rate(receive)
     assert rate(both) == pytest.approx(float(both["send_mbit_s"]) + float(both["receive_mbit_s"]), rel=1e-4)
 
@@ -126,8 +128,8 @@ def test_a_build_that_runs_something_else_fails_the_case(netns, command, note):
 def test_an_image_is_what_runs(docker):
     Path("Dockerfile").write_text(
         "FROM weaklink-node\n"
-        """RUN printf '#!/bin/sh\\nexec /usr/sbin/openvpn "$@" --data-ciphers AES-128-GCM\\n' >/usr/local/sbin/openvpn"""
-        " && chmod +x /usr/local/sbin/openvpn\n"
+        """RUN printf '#!/bin/sh\\nexec /usr/sbin/openvpn "$@" --data-ciphers AES-128-GCM\\n' """
+        ">/usr/local/sbin/openvpn && chmod +x /usr/local/sbin/openvpn\n"
     )
     image = subprocess.check_output(["docker", "build", "--quiet", "--network=none", "."], text=True).split()[-1]
     try:

@@ -46,7 +46,8 @@ def test_udp_follows_the_cpu_and_not_the_queue(backend):
 def test_the_bare_link_and_idle_latency(backend):
     rows, _ = measured(
         backend,
-        "cpu: host\ntunnels: [0, 1]\ntraffic: [tcp, ping]\nlink_rate: 50mbit\nextra_cases: [{tunnels: 0, traffic: tcp, role: endpoint}]",
+        "cpu: host\ntunnels: [0, 1]\ntraffic: [tcp, ping]\nlink_rate: 50mbit\n"
+        "extra_cases: [{tunnels: 0, traffic: tcp, role: endpoint}]",
     )
     bare, bare_ping, tunnel, tunnel_ping, between_nodes = rows
     assert 30 < rate(bare) < 52
@@ -56,7 +57,8 @@ def test_the_bare_link_and_idle_latency(backend):
 
 
 def test_loss_is_applied_and_delay_is_never_left_out(backend):
-    text = "cpu: host\nlink_rate: 20mbit\nlink_loss: 3%\nseconds: 1\nextra_cases: [{link_loss: 0, link_delay: 10ms, traffic: ping}]"
+    text = "cpu: host\nlink_rate: 20mbit\nlink_loss: 3%\nseconds: 1\n"
+    text += "extra_cases: [{link_loss: 0, link_delay: 10ms, traffic: ping}]"
     (lossy, delayed), done = measured(backend, text, expect=(0, 3))
     assert float(lossy["retransmits"]) > 3
     if done.returncode == 3:

@@ -14,9 +14,13 @@ if TYPE_CHECKING:
 
 def compare(
     run: Annotated[Path, typer.Argument(help="A run's folder. Alone, its cases are ranked.")],
-    other: Annotated[Path | None, typer.Argument(metavar="[RUN]", help="A second run, to compare case by case.")] = None,
+    other: Annotated[
+        Path | None, typer.Argument(metavar="[RUN]", help="A second run, to compare case by case.")
+    ] = None,
     by: Annotated[str | None, typer.Option(metavar="SETTING", help="Give time ratios for this setting.")] = None,
-    baseline: Annotated[str | None, typer.Option(metavar="VALUE", help="For --by. Default: the fastest case's.")] = None,
+    baseline: Annotated[
+        str | None, typer.Option(metavar="VALUE", help="For --by. Default: the fastest case's.")
+    ] = None,
     where: Annotated[list[str] | None, typer.Option(metavar="KEY=VALUE", help="Only such cases. Repeatable.")] = None,
     json: options.Json = False,
 ) -> None:
@@ -74,7 +78,10 @@ def _by_setting(run: "Run", by: str, baseline: str | None) -> tuple[dict[str, An
     rows = [
         [
             shown(each.value) or "default",
-            *("" if figure is None else f"{figure:.4f}" for figure in (each.mean, each.deviation, each.median, each.minimum, each.maximum)),
+            *(
+                "" if figure is None else f"{figure:.4f}"
+                for figure in (each.mean, each.deviation, each.median, each.minimum, each.maximum)
+            ),
             *(str(each.pairs), weakness(axis, each.value) or ""),
         ]
         for each in ratios

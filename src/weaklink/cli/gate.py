@@ -12,7 +12,9 @@ def gate(
     base: Annotated[str, typer.Argument(help="A scenario, an OpenVPN config, or a stored run.")],
     candidate: Annotated[str | None, typer.Argument(help="A scenario or a config. Default: BASE again.")] = None,
     threshold: Annotated[str, typer.Option(metavar="PERCENT", help="The slowdown that fails the gate.")] = "5%",
-    budget: Annotated[str | None, typer.Option(metavar="TIME", help="For measuring, like 90s or 10m. Default: 25 pairs a case.")] = None,
+    budget: Annotated[
+        str | None, typer.Option(metavar="TIME", help="For measuring, like 90s or 10m. Default: 25 pairs a case.")
+    ] = None,
     cpu: options.Cpus = None,
     overrides: options.Overrides = None,
     openvpn: options.Openvpn = None,
@@ -40,16 +42,24 @@ def gate(
     from weaklink.workflows.progress import say
     from weaklink.workflows.run import RunOptions
 
-    percent = options.parsed("--threshold", threshold, lambda typed: values.quantity(typed, {"": 1, "%": 1}, 0.5, 90, "5%"))
+    percent = options.parsed(
+        "--threshold", threshold, lambda typed: values.quantity(typed, {"": 1, "%": 1}, 0.5, 90, "5%")
+    )
     seconds = options.parsed("--budget", budget, lambda typed: values.seconds(typed, 1, 86400)) if budget else None
     settings = options.with_cpus(overrides, cpu)
     if is_run(Path(candidate or base)):
-        raise InputError("The candidate is measured, so it must be a scenario or a config. For two runs, use `weaklink compare`.")
+        raise InputError(
+            "The candidate is measured, so it must be a scenario or a config. For two runs, use `weaklink compare`."
+        )
     old = read_run(Path(base)) if is_run(Path(base)) else load_scenario(base, settings)
     new = load_scenario(candidate or base, settings)
     chosen = choose_backend(backend.value, program=bool(openvpn or base_openvpn), image=bool(image or base_image))
-    run_options = RunOptions(chosen.name, out, jobs=jobs, openvpn=openvpn, image=image, kind="gate", command=options.command())
-    result, folder = workflow.gate(old, new, workflow.GateOptions(run_options, base_openvpn or base_image, percent, seconds))
+    run_options = RunOptions(
+        chosen.name, out, jobs=jobs, openvpn=openvpn, image=image, kind="gate", command=options.command()
+    )
+    result, folder = workflow.gate(
+        old, new, workflow.GateOptions(run_options, base_openvpn or base_image, percent, seconds)
+    )
     if json:
         print_json({"verdict": result.verdict, "folder": str(folder), **asdict(result)})
     else:

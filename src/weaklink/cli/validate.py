@@ -30,7 +30,9 @@ def validate(
     from weaklink.workflows.progress import say
     from weaklink.workflows.run import RunOptions
 
-    outcome = workflow.validate(cpus or [], RunOptions(backend.value, out, resume, jobs, command=options.command()), seconds, repeats, most)
+    outcome = workflow.validate(
+        cpus or [], RunOptions(backend.value, out, resume, jobs, command=options.command()), seconds, repeats, most
+    )
     if json:
         figures = [asdict(each) | {"error_percent": each.error_percent} for each in outcome.figures]
         print_json({"folder": str(outcome.run.folder), "figures": figures, "checks": list(map(asdict, outcome.checks))})

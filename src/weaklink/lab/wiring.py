@@ -83,7 +83,12 @@ class Wiring:
                 bond,
                 *lan,
             )
-            ends[traffic_host(case, node)] = (*sides, window, acks, *(_way(case, node, path) for path in range(case.paths)))
+            ends[traffic_host(case, node)] = (
+                *sides,
+                window,
+                acks,
+                *(_way(case, node, path) for path in range(case.paths)),
+            )
         if self._apply("node", nodes):
             for key in [key for key in self._said if key[0] == "endpoint"]:
                 del self._said[key]

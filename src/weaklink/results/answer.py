@@ -62,7 +62,8 @@ def _winners(run: Run, ranked: Sequence[Row]) -> Iterator[str]:
             if len(cpus) <= _MOST_CPUS
             else f"{cpu}, the {'fastest' if cpu == cpus[0] else 'slowest'} of {len(cpus)} CPUs"
         )
-        text = f"On {place}, {_named(run, best)} {'is fastest at' if others else 'carries'} {number(best['mbit_s'])} Mbit/s{real}."
+        verb = "is fastest at" if others else "carries"
+        text = f"On {place}, {_named(run, best)} {verb} {number(best['mbit_s'])} Mbit/s{real}."
         if ties := [row for row in others if (ratio := best.speed_against(row)) and ratio.interval()[0] <= 1]:
             text += (
                 f" {_named(run, ties[0]) if len(ties) == 1 else f'{len(ties)} others'} measured the same, within noise."
@@ -84,7 +85,8 @@ def _strongest_setting(run: Run, ranked: Sequence[Row]) -> Iterator[str]:
     if effects and (strongest := max(effects, key=lambda effect: effect[0]))[0] > 1.1:
         factor, axis, best, worst = strongest
         lead = f"Of the settings, {axis} matters most" if effects[1:] else f"As for {axis}"
-        yield f"{lead}: on average, {shown(best) or 'the default'} is {factor:.2f} times as fast as {shown(worst) or 'the default'}."
+        best, worst = (shown(value) or "the default" for value in (best, worst))
+        yield f"{lead}: on average, {best} is {factor:.2f} times as fast as {worst}."
 
 
 def _bottlenecks(ranked: Sequence[Row]) -> str:

@@ -92,7 +92,7 @@ def _heat_maps(ranked: Sequence[Row]) -> Iterator[Chart]:
                 range(len(digests)), range(len(ciphers)), grid, cmap="cividis", vmin=min(rates), vmax=max(rates)
             )
             for (y, x), rate in cells.items() if len(digests) <= 11 else ():
-                ink = "black" if image.norm(rate) > 0.5 else "white"
+                ink = "black" if rate > (min(rates) + max(rates)) / 2 else "white"
                 axes.text(x, y, number(rate), ha="center", va="center", size=7.5, color=ink).set_in_layout(False)
             if len(digests) > 11:
                 axes.figure.colorbar(image)

@@ -61,7 +61,8 @@ def _safety_warnings(run: Run) -> Iterator[str]:
         kinds.setdefault(predicate, []).append(subject)
     for predicate, subjects in kinds.items():
         others = subjects[1:]
-        alike = f" The same goes for {', '.join(others[:_MOST_NAMED])}{f' and {len(others) - _MOST_NAMED} more' * (len(others) > _MOST_NAMED)}."
+        more = f" and {len(others) - _MOST_NAMED} more" * (len(others) > _MOST_NAMED)
+        alike = f" The same goes for {', '.join(others[:_MOST_NAMED])}{more}."
         yield f"Unsafe, however fast: {subjects[0]} {predicate}.{alike * bool(others)}"
 
 

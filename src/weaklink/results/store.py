@@ -197,11 +197,16 @@ def reading(run: Path) -> Iterator[sqlite3.Connection]:
         raise InputError(f"{run} holds no {DATABASE}. {cure}")
     # A journal means that a writer was killed; SQLite must undo its half-made change before it can read.
     mode = "rw" if Path(f"{path}-journal").exists() else "ro"
-    with damage_reported(path), closing(sqlite3.connect(f"{path.resolve().as_uri()}?mode={mode}", uri=True)) as connection:
+    with (
+        damage_reported(path),
+        closing(sqlite3.connect(f"{path.resolve().as_uri()}?mode={mode}", uri=True)) as connection,
+    ):
         if connection.execute("PRAGMA application_id").fetchone()[0] != _APPLICATION_ID:
             raise InputError(f"{path} is not a weaklink run, or is damaged. Name a run's folder.")
         if (version := connection.execute("PRAGMA user_version").fetchone()[0]) > FORMAT_VERSION:
-            raise InputError(f"{path} has the newer format {version}; this weaklink reads {FORMAT_VERSION}. Upgrade it.")
+            raise InputError(
+                f"{path} has the newer format {version}; this weaklink reads {FORMAT_VERSION}. Upgrade it."
+            )
         if (verdict := connection.execute("PRAGMA quick_check(1)").fetchone()[0]) != "ok":
             raise sqlite3.DatabaseError(verdict.splitlines()[-1])
         connection.row_factory = sqlite3.Row

@@ -1,1 +1,2 @@
-def timing_charts(run): return []
+def timing_charts(run):
+    return []

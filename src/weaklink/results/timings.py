@@ -1,4 +1,5 @@
 from weaklink.results.summary import Run
 
 
-def tables(run: Run) -> list: return []
+def tables(run: Run) -> list:
+    return []

@@ -55,7 +55,9 @@ def load_config(path: Path, instance: str | None = None) -> Config:
 def parse_config(text: str, path: Path, instance: str | None = None) -> Config:
     if not looks_like_config(text):
         kind = "a WireGuard config" if "[Interface]" in text else "XML" if text.lstrip().startswith("<?xml") else None
-        raise InputError(f"{path}:1: this is {f'{kind}, ' * bool(kind)}not an OpenVPN config. Name a .conf, .ovpn or UCI file.")
+        raise InputError(
+            f"{path}:1: this is {f'{kind}, ' * bool(kind)}not an OpenVPN config. Name a .conf, .ovpn or UCI file."
+        )
     directives, notes = parse_directives(text, str(path), instance)
     reading = _Reading(directives, str(path))
     settings = reading.settings()
@@ -153,9 +155,15 @@ class _Reading:
         cipher = in_common[0] if self.side == "client" and in_common else offered[0]
         if stated and stated.first.upper() != cipher.upper():
             named = self._typed("cipher", stated)
-            self.notes.append(f"`cipher {named}` has no effect: with TLS, OpenVPN 2.6 negotiates, and arrives at {cipher}.")
+            self.notes.append(
+                f"`cipher {named}` has no effect: with TLS, OpenVPN 2.6 negotiates, and arrives at {cipher}."
+            )
         if self.side == "client":
-            server = "a 2.6 server with default `data-ciphers`" if in_common else "a server that takes this file's first choice"
+            server = (
+                "a 2.6 server with default `data-ciphers`"
+                if in_common
+                else "a server that takes this file's first choice"
+            )
             self.notes.append(f"A client's file cannot settle the cipher. Assumed: {server}, which picks {cipher}.")
         elif cipher not in DEFAULT_DATA_CIPHERS:
             others = next((f"get {name}" for name in offered if name in DEFAULT_DATA_CIPHERS), "be refused")
@@ -168,7 +176,9 @@ class _Reading:
         offered: list[str] = []
         for name in listed.first.split(":"):
             try:
-                offered += DEFAULT_DATA_CIPHERS if name == "DEFAULT" else [self._typed("cipher", listed, name.lstrip("?"))]
+                offered += (
+                    DEFAULT_DATA_CIPHERS if name == "DEFAULT" else [self._typed("cipher", listed, name.lstrip("?"))]
+                )
             except InputError:
                 if not name.startswith("?") or name == listed.first:  # `?` marks a cipher as optional
                     raise
@@ -184,7 +194,9 @@ class _Reading:
         stated = [self._last[name] for name in ("comp-lzo", "compress") if name in self._last]
         if not stated:
             if self._pushed & {"comp-lzo", "compress"}:
-                self.notes.append("Compression is pushed to the clients, but not set for the server. It is taken as off.")
+                self.notes.append(
+                    "Compression is pushed to the clients, but not set for the server. It is taken as off."
+                )
             return "none"
         directive = max(stated, key=lambda each: each.line)
         word = directive.first.lower()
@@ -193,7 +205,9 @@ class _Reading:
             return "none"
         if directive.name == "comp-lzo":
             adaptive = "lzo" if self._has("comp-noadapt") else "lzo-adaptive"
-            word = {"": adaptive, "adaptive": adaptive, "yes": "lzo", "1": "lzo", "no": "stub", "0": "stub"}.get(word, word)
+            word = {"": adaptive, "adaptive": adaptive, "yes": "lzo", "1": "lzo", "no": "stub", "0": "stub"}.get(
+                word, word
+            )
         asked = str(self._typed("compression", directive, "stub" if word in ("", "stub-v2") else word))
         if asked != "stub" and self._word("allow-compression") != "yes":
             self.notes.append(
@@ -205,9 +219,15 @@ class _Reading:
 
     def _proto(self) -> str:
         remote = self._remotes[0] if self._remotes else None
-        directive, word = (remote, remote.arguments[2]) if remote and remote.arguments[2:] else (self._last.get("proto"), self._word("proto"))
+        directive, word = (
+            (remote, remote.arguments[2])
+            if remote and remote.arguments[2:]
+            else (self._last.get("proto"), self._word("proto"))
+        )
         if directive and word[:3].lower() not in ("udp", "tcp"):
-            raise InputError(f"{self._source}:{directive.line}: the protocol here is neither udp nor tcp. Write one of those.")
+            raise InputError(
+                f"{self._source}:{directive.line}: the protocol here is neither udp nor tcp. Write one of those."
+            )
         return word[:3].lower() or "udp"
 
     def _dev(self) -> str:
@@ -230,5 +250,7 @@ class _Reading:
             elif directive.arguments or setting != "mssfix":
                 found[setting] = self._typed(setting, directive)
                 if setting in ("mssfix", "fragment") and directive.arguments[1:]:
-                    self.notes.append(f"The word after `{setting}`'s size is left out, so packets may differ by some bytes.")
+                    self.notes.append(
+                        f"The word after `{setting}`'s size is left out, so packets may differ by some bytes."
+                    )
         return {setting: value for setting, value in found.items() if value is not None}

@@ -85,17 +85,25 @@ def _native(text: str, source: str) -> Iterator[Directive]:
 
 def _uci(text: str, source: str, instance: str | None) -> tuple[list[Directive], list[str]]:
     sections = _uci_sections(text, source)
-    enabled = [name for name, found in sections.items() if any(each.name in ("enabled", "enable") and each.first in _UCI_TRUE for each in found)]
+    enabled = [
+        name
+        for name, found in sections.items()
+        if any(each.name in ("enabled", "enable") and each.first in _UCI_TRUE for each in found)
+    ]
     elsewhere = {name: each.line for name, found in sections.items() for each in found if each.name == "config"}
     if instance and instance not in sections:
         raise InputError(f"{source}: there is no instance {quoted(instance)}. {suggestion(instance, sections)}")
     name = instance or min(enabled or sections, key=lambda name: name in elsewhere)
     if name in elsewhere:
-        raise InputError(f"{source}:{elsewhere[name]}: the instance {quoted(name)} keeps its settings in another file. Import that file.")
+        raise InputError(
+            f"{source}:{elsewhere[name]}: the instance {quoted(name)} keeps its settings in another file. Import that file."
+        )
     notes = []
     if others := [other for other in sections if other != name and not instance]:
         state = "enabled" if enabled else "the first with settings, as none is enabled"
-        notes.append(f"This is the instance {name} ({state}). For another, use `import --instance`: {', '.join(others[:8])}.")
+        notes.append(
+            f"This is the instance {name} ({state}). `import --instance` takes another: {', '.join(others[:8])}."
+        )
     return [each for each in sections[name] if each.name not in ("enabled", "enable")], notes
 
 
@@ -110,7 +118,11 @@ def _uci_sections(text: str, source: str) -> dict[str, list[Directive]]:
         name, value = key.replace("_", "-"), " ".join(values).strip()
         if keyword == "config":
             current = sections.setdefault(value or f"@openvpn[{len(sections)}]", []) if key == "openvpn" else []
-        elif keyword == "list" and name in ("data-ciphers", "ncp-ciphers") and (earlier := [each for each in current if each.name == name]):
+        elif (
+            keyword == "list"
+            and name in ("data-ciphers", "ncp-ciphers")
+            and (earlier := [each for each in current if each.name == name])
+        ):
             current.remove(earlier[0])
             current.append(Directive(name, (f"{earlier[0].first}:{value}",), earlier[0].line))
         elif keyword in ("option", "list") and (name not in _UCI_FLAGS or value in _UCI_TRUE):

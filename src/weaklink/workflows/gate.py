@@ -76,7 +76,9 @@ def gate(base: Scenario | Run, candidate: Scenario, options: GateOptions) -> tup
             sides.append(Recorder(store, subjects, cases, build))
         contest = _Contest(base, candidate, sides, options)
         with keeping(*(side.store for side in sides)):
-            if subjects_used := [side.subject(case_id) for trial in contest.open() for side, case_id in trial.case_ids.items()]:
+            if subjects_used := [
+                side.subject(case_id) for trial in contest.open() for side, case_id in trial.case_ids.items()
+            ]:
                 with open_session(backend, subjects_used, options.run.jobs, say) as session:
                     for side in sides:
                         side.store.record(**session.describe(side.build))
@@ -90,7 +92,9 @@ def gate(base: Scenario | Run, candidate: Scenario, options: GateOptions) -> tup
 
 
 class _Contest:
-    def __init__(self, base: Scenario | Run, candidate: Scenario, sides: Sequence[Recorder], options: GateOptions) -> None:
+    def __init__(
+        self, base: Scenario | Run, candidate: Scenario, sides: Sequence[Recorder], options: GateOptions
+    ) -> None:
         self._options, self._base, self._candidate = options, base, candidate
         self._fewest_pairs = max(_FEWEST_PAIRS, candidate.repeats)
         if isinstance(base, Run):
@@ -107,9 +111,17 @@ class _Contest:
     def _trial(self, i: int, j: int, sides: Sequence[Recorder]) -> _Trial:
         case = self._candidate.cases[j]
         stored = self._base.rows[i] if isinstance(self._base, Run) and i >= 0 else None
-        older = {name: value for name, value in self._base_cases[i].settings().items() if i >= 0 and case.settings()[name] is None}
-        trial = _Trial(label(case.settings() | older, self._axes), dict(zip(sides, (j + 1, i + 1), strict=False)), stored)
-        base_is_sound = i >= 0 and not why_impossible(self._base_cases[i]) and (stored is None or stored.speed is not None)
+        older = {
+            name: value
+            for name, value in self._base_cases[i].settings().items()
+            if i >= 0 and case.settings()[name] is None
+        }
+        trial = _Trial(
+            label(case.settings() | older, self._axes), dict(zip(sides, (j + 1, i + 1), strict=False)), stored
+        )
+        base_is_sound = (
+            i >= 0 and not why_impossible(self._base_cases[i]) and (stored is None or stored.speed is not None)
+        )
         if reason := why_impossible(case):
             trial.close(FAILED if base_is_sound else SKIPPED, reason)
         elif not base_is_sound:
@@ -143,7 +155,9 @@ class _Contest:
                 self._weigh(trial, [outcomes[side] for side in trial.case_ids])
             say(f"{trial.name}: {' against '.join(said)}{'' if trial.is_open else f' ({trial.verdict})'}")
 
-        limited = all(side.subject(case_id).limited for trial in self.open() for side, case_id in trial.case_ids.items())
+        limited = all(
+            side.subject(case_id).limited for trial in self.open() for side, case_id in trial.case_ids.items()
+        )
         deal(session.workers if limited else session.workers[:1], turns(), _take_pair, receive)
 
     def _weigh(self, trial: _Trial, outcomes: Sequence[list[Sample] | CaseProblem]) -> None:
@@ -185,7 +199,9 @@ class _Contest:
             cases.append(CaseVerdict(trial.name, trial.verdict, trial.note, len(trial.values), *rates, *change))
         for case in (self._base_cases[i] for i in self._matching.only_first):
             if not why_impossible(case):
-                cases.append(CaseVerdict(label(case.settings(), self._axes), FAILED, "it is missing from the candidate"))
+                cases.append(
+                    CaseVerdict(label(case.settings(), self._axes), FAILED, "it is missing from the candidate")
+                )
 
         changes, warnings = self._matching.changes_in_words(), differences(base.facts, candidate.facts)
         old, new = base.facts["build"], candidate.facts["build"]

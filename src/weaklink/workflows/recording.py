@@ -22,7 +22,12 @@ OVERHEAD_SECONDS = 0.35  # per sample
 
 class Recorder:
     def __init__(
-        self, store: Store, subjects: Subjects, cases: Mapping[int, Case], build: str | None = None, slow_motion: int = 1
+        self,
+        store: Store,
+        subjects: Subjects,
+        cases: Mapping[int, Case],
+        build: str | None = None,
+        slow_motion: int = 1,
     ) -> None:
         self.store, self.cases, self.build = store, dict(cases), build
         self.problems: dict[int, CaseProblem] = {}
@@ -78,7 +83,9 @@ class Recorder:
             left[case_id] -= steps
             shown.advance(f"{label(self.cases[case_id].settings(), axes)}: {what}", steps)
 
-        with progress("Sample", sum(left.values()), (self._subjects.scenario.seconds + OVERHEAD_SECONDS) / jobs) as shown:
+        with progress(
+            "Sample", sum(left.values()), (self._subjects.scenario.seconds + OVERHEAD_SECONDS) / jobs
+        ) as shown:
             alone = [case_id for case_id in wanted if jobs > 1 and not self.subject(case_id).limited]
             deal(session.workers, interleaved(list(wanted.keys() - set(alone))), self.take, receive)
             deal(session.workers[:1], interleaved(alone), self.take, receive)

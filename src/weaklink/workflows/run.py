@@ -87,7 +87,12 @@ def run_scenario(scenario: Scenario, options: RunOptions) -> Run:
         folder = earlier.folder if earlier else options.out or fresh_folder(scenario.name)
         with reopen_store(folder) if earlier else new_store(folder, subjects, cases, options, build) as store:
             with keeping(store, resumable=True):
-                _take_missing(Recorder(store, subjects, cases, options.build, options.slow_motion), scenario, backend, options.jobs)
+                _take_missing(
+                    Recorder(store, subjects, cases, options.build, options.slow_motion),
+                    scenario,
+                    backend,
+                    options.jobs,
+                )
             return publish(folder)
 
 
