@@ -84,7 +84,8 @@ def _bottleneck(observation: Observation, pace: PaceReading | None) -> str:
     candidates = [node for node in NODES if setup.case.tunnels and (setup.nodes[node].quota or not setup.limited)]
     # In a tie, the device is the one that was asked about.
     use = {node: _core_use(observation, node) + 0.03 * (node == "device") for node in candidates}
-    host_is_full = sum(map(span.cpu_share, span.last.cpu)) > 0.95 * observation.host_cores
+    # Pinned processes share cores with iperf3 unevenly, so an unlimited lab is full sooner.
+    host_is_full = sum(map(span.cpu_share, span.last.cpu)) > (0.95 if setup.limited else 0.8) * observation.host_cores
     if use and max(use.values()) >= (1.0 if host_is_full and setup.limited else _BUSY_CORE):
         return max(use, key=use.__getitem__)
     bare_and_open = not setup.case.tunnels and setup.case.delay_seconds == setup.case.loss_percent == 0

@@ -101,9 +101,7 @@ def _uci(text: str, source: str, instance: str | None) -> tuple[list[Directive],
     notes = []
     if others := [other for other in sections if other != name and not instance]:
         state = "enabled" if enabled else "the first with settings, as none is enabled"
-        notes.append(
-            f"This is the instance {name} ({state}). `import --instance` takes another: {', '.join(others[:8])}."
-        )
+        notes.append(f"This is the instance {name} ({state}). `import --instance` also takes: {', '.join(others[:8])}.")
     return [each for each in sections[name] if each.name not in ("enabled", "enable")], notes
 
 
