@@ -38,7 +38,7 @@ doctor:
 	@$(WEAKLINK) doctor --backend "$$BACKEND"
 
 validate: setup
-	@$(WEAKLINK) validate --backend "$$BACKEND" $(ARGS) $(CPU)
+	@$(WEAKLINK) validate --backend "$$BACKEND" --plain-quota $(ARGS) $(CPU)
 
 bench: setup-test
 	@"$$VENV/bin/python" -m benchmarks --backend "$$BACKEND" $(ARGS)

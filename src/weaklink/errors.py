@@ -37,8 +37,8 @@ class SampleError(WeaklinkError):
     """What ran was not what was asked for, or did not finish. It fails one case."""
 
 
-class LostReport(SampleError):
-    """iperf3's signal handler is not safe, so now and then it dies without its report."""
+class Mishap(SampleError):
+    """It says nothing of the case, so the sample is tried again."""
 
 
 class Interrupted(WeaklinkError):

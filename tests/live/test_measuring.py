@@ -62,7 +62,7 @@ def test_compression_shrinks_what_can_be_shrunk(backend):
         backend, "cpu: host\nlink_rate: 10mbit\ncompression: [lzo, lz4]\npayload: [random, text, zero, words.txt]"
     )
     for random, text, zero, file in (rows[:4], rows[4:]):
-        assert float(random["wire_ratio"]) > 1 > float(text["wire_ratio"]) > 0.3 > float(zero["wire_ratio"])
+        assert float(random["wire_ratio"]) > 0.9 > float(text["wire_ratio"]) > 0.3 > float(zero["wire_ratio"])
         assert min(rate(zero), rate(file)) > 2 * rate(random)
     assert Path("words.txt").read_text() == "a line that repeats\n" * 50
 

@@ -10,7 +10,7 @@ from weaklink.cli.output import print_json
 def import_config(
     config: Annotated[Path, typer.Argument(help="An OpenVPN config, or OpenWrt's /etc/config/openvpn.")],
     cpu: options.Cpus = None,
-    instance: Annotated[str | None, typer.Option(metavar="NAME", help="Which instance of a UCI file.")] = None,
+    instance: options.Instance = None,
     json: options.Json = False,
 ) -> None:
     """Print the scenario that an OpenVPN config amounts to."""

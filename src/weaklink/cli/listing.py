@@ -3,7 +3,8 @@ from weaklink.cli.output import print_json, print_table
 
 
 def list_shipped(json: options.Json = False) -> None:
-    """List the shipped scenarios and CPU profiles."""
+    """List the shipped scenarios, CPU profiles and protocol descriptions."""
+    from weaklink.costmodel.protocol import load_protocol
     from weaklink.cpu.load import load_cpu
     from weaklink.resources import shipped
     from weaklink.results.table import Table
@@ -17,8 +18,11 @@ def list_shipped(json: options.Json = False) -> None:
         {"name": cpu.name, "cores": cpu.cores, "aes": "aes" in cpu.instructions, "description": cpu.file.description}
         for cpu in map(load_cpu, shipped("cpu_profiles"))
     ]
+    protocols = [
+        {"name": each.name, "description": each.description} for each in map(load_protocol, shipped("protocols"))
+    ]
     if json:
-        print_json({"scenarios": scenarios, "cpus": cpus})
+        print_json({"scenarios": scenarios, "cpus": cpus, "protocols": protocols})
         return
     print_table(Table(["scenario", "cases", "question"], [list(map(str, entry.values())) for entry in scenarios]))
     print()
@@ -30,3 +34,5 @@ def list_shipped(json: options.Json = False) -> None:
             ["cpu", "cores", "AES instructions", "hardware"], [*rows, ["host", "", "", "This machine, with no limit"]]
         )
     )
+    print()
+    print_table(Table(["protocol", "description"], [list(each.values()) for each in protocols]))

@@ -6,7 +6,23 @@ from typing import Annotated
 import typer
 
 from weaklink import __version__
-from weaklink.cli import clean, compare, doctor, gate, importing, listing, merge, report, run, schema, validate
+from weaklink.cli import (
+    advise,
+    clean,
+    compare,
+    crypto,
+    doctor,
+    gate,
+    importing,
+    listing,
+    merge,
+    model,
+    profile,
+    report,
+    run,
+    schema,
+    validate,
+)
 from weaklink.errors import Exit, WeaklinkError, printable
 
 # Plain help: drawing it with rich would double the start-up time.
@@ -27,7 +43,11 @@ app.command()(compare.compare)
 app.command()(merge.merge)
 app.command()(gate.gate)
 app.command("import")(importing.import_config)
+app.command()(advise.advise)
+app.command()(crypto.crypto)
 app.command()(schema.schema)
+app.add_typer(profile.app, name="profile")
+app.add_typer(model.app, name="model")
 
 
 def _print_version(asked: bool) -> None:

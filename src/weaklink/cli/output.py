@@ -24,7 +24,7 @@ def print_json(data: object) -> None:
 def print_run(run: "Run", *, json: bool) -> None:
     from weaklink.results.export import run_as_json
     from weaklink.results.table import results_table
-    from weaklink.results.timings import tables
+    from weaklink.results.timings import findings, tables
 
     if json:
         print_json(run_as_json(run))
@@ -32,7 +32,7 @@ def print_run(run: "Run", *, json: bool) -> None:
         for index, table in enumerate(tables(run) or [results_table(run)]):
             print("\n" * bool(index), end="")
             print_table(table)
-        print_text(*run.facts.get("findings", []))
+        print_text(*run.facts.get("findings", []), *findings(run))
     for line in (*run.facts.get("warnings", []), f"Stored in {run.folder}; see its report.html"):
         print(printable(line), file=sys.stderr)
 

@@ -1,4 +1,5 @@
 import sys
+from collections.abc import Callable
 from enum import Enum
 from pathlib import Path
 from typing import Annotated
@@ -28,11 +29,11 @@ def report(
     from weaklink.results.export import run_as_csv, run_as_json
     from weaklink.results.report import report_as_html, report_as_markdown
     from weaklink.results.store import damage_reported, is_run
-    from weaklink.results.summary import read_run
+    from weaklink.results.summary import Run, read_run
 
     if out and is_run(out):
         raise InputError(f"--out {out} is a run, which is never overwritten. Name a file, such as report.html.")
-    writers = {
+    writers: dict[Format, Callable[[Run], str]] = {
         Format.html: report_as_html,
         Format.markdown: report_as_markdown,
         Format.csv: run_as_csv,

@@ -21,6 +21,7 @@ def validate(
     most: Annotated[int | None, typer.Option(min=1, metavar="N", help="Run at most N figures of each series.")] = None,
     seconds: Annotated[float, typer.Option(min=0.2, max=3600, help="Per sample.")] = 2,
     repeats: Annotated[int, typer.Option(min=1, help="Samples per case.")] = 3,
+    plain_quota: Annotated[bool, typer.Option("--plain-quota", help="Also score one plain CPU quota.")] = False,
     json: options.Json = False,
 ) -> None:
     """Show emulated figures beside published ones. Exits 1 out of tolerance."""
@@ -30,9 +31,10 @@ def validate(
     from weaklink.workflows.progress import say
     from weaklink.workflows.run import RunOptions
 
-    outcome = workflow.validate(
-        cpus or [], RunOptions(backend.value, out, resume, jobs, command=options.command()), seconds, repeats, most
-    )
+    chosen = RunOptions(backend.value, out, resume, jobs, command=options.command())
+    outcome = workflow.validate(cpus or [], chosen, seconds, repeats, most)
+    if plain_quota:
+        outcome.checks.extend(workflow.plain_quota_checks(outcome.figures, chosen, seconds))
     if json:
         figures = [asdict(each) | {"error_percent": each.error_percent} for each in outcome.figures]
         print_json({"folder": str(outcome.run.folder), "figures": figures, "checks": list(map(asdict, outcome.checks))})

@@ -20,7 +20,7 @@ def line(per_call: float, per_byte: float) -> Curve:
 
 
 def fit_polynomial(sizes: Sequence[float], costs: Sequence[float], degree: int) -> Curve:
-    """Ordinary least squares."""
+    """Least squares on relative errors. On absolute ones, small messages would count for nothing."""
     from numpy.polynomial import Polynomial
 
-    return Curve(tuple(map(float, Polynomial.fit(sizes, costs, degree).convert().coef)))
+    return Curve(tuple(map(float, Polynomial.fit(sizes, costs, degree, w=[1 / cost for cost in costs]).convert().coef)))

@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from functools import cache
 from pathlib import Path
 
-from weaklink.cpu.model import Cpu
+from weaklink.cpu.model import Cpu, switched_aes
 from weaklink.cpu.profile import ProfileFile
 from weaklink.errors import InputError, quoted, suggestion
 from weaklink.files import confined_file, read_text
@@ -59,5 +59,5 @@ def parse_cpu(name: str, text: str, path: Path, depth: int = 0) -> Cpu:
     }
     instructions = frozenset(facts.pop("instructions"))
     if (aes := file.hardware.aes_instructions) is not None:
-        instructions = instructions | {"aes", "clmul"} if aes else instructions - {"aes", "clmul"}
+        instructions = switched_aes(instructions, aes)
     return Cpu(name, file, text, parent, instructions=instructions, **facts)

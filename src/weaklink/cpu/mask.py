@@ -29,6 +29,20 @@ def mask_for(instructions: Collection[str], machine: str) -> dict[str, str]:
     raise Unsupported(f"Instruction sets cannot be masked on {machine}. Use an x86 or Arm host, or cpu: host.")
 
 
+def instructions_in(cpu_settings: str) -> frozenset[str] | None:
+    """What a CPU has, by OpenSSL's CPUINFO line."""
+    if found := re.search(r"(?i)OPENSSL_armcap=(0x[0-9a-f]+)", cpu_settings):
+        return frozenset(name for name, bits in _ARM_BITS.items() if int(found[1], 16) & bits)
+    if found := re.search(r"(?i)OPENSSL_ia32cap=(0x[0-9a-f]+):(0x[0-9a-f]+)", cpu_settings):
+        words = [int(word, 16) for word in found.groups()]
+        return frozenset(
+            name
+            for name, places in _X86_BITS.items()
+            if all(word >> bit & 1 for word, bits in zip(words, places, strict=True) for bit in bits)
+        )
+    return None
+
+
 def mask_held(mask: Mapping[str, str], cpu_settings: str) -> bool:
     """Judge by what `openssl info -cpusettings` printed under the mask."""
     ((variable, value),) = mask.items()

@@ -1,13 +1,13 @@
 """A CPU, ready to be asked what a case costs on it and how far that can be trusted."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 from weaklink.costmodel.curve import Curve
 from weaklink.cpu.fit import applicable_speeds, fit_costs
 from weaklink.cpu.payload import Payload, built_in_payload
-from weaklink.cpu.profile import ProfileFile
+from weaklink.cpu.profile import Like, ProfileFile
 from weaklink.cpu.reference import REFERENCE_MHZ_OF_SMALL_CORE, TUNNEL, accelerated, reference_costs
 from weaklink.cpu.work import primitives, work_per_byte
 from weaklink.scenario.case import Case
@@ -87,6 +87,15 @@ class Cpu:
             reasons |= {TUNNEL: series.borrowed} if series.use == "fit" else {}
         return reasons | {name: "" for _, names in self._firm_tunnels for name in (TUNNEL, *names)}
 
+    def has_figures(self, name: str) -> bool:
+        return name in self._borrowing
+
+    def with_aes_instructions(self, present: bool) -> "Cpu":
+        if present == ("aes" in self.instructions):
+            return self
+        instructions = switched_aes(self.instructions, present)
+        return replace(self, file=ProfileFile(like=Like(cpu=self.name)), parent=self, instructions=instructions)
+
     def origin(self, name: str) -> str:
         """Why a curve is an estimate; empty where it is not."""
         lender = f"borrowed from {self.parent.name}" if self.parent else "scaled from another CPU"
@@ -104,6 +113,10 @@ class Cpu:
         alike = [names for other, names in self._firm_tunnels if _traffic(other) == _traffic(case)]
         fitted = all(any(name in names for names in alike) for name in needed) if needed else [] in alike
         return Evidence("fitted" if fitted else "derived")
+
+
+def switched_aes(instructions: frozenset[str], present: bool) -> frozenset[str]:
+    return instructions | {"aes", "clmul"} if present else instructions - {"aes", "clmul"}
 
 
 def _traffic(case: Case) -> tuple[object, ...]:

@@ -14,7 +14,6 @@ from weaklink.scenario.validation import Strict
 Instruction = Literal["simd", "avx", "avx2", "aes", "clmul", "sha"]
 Positive = Annotated[float, Field(gt=0, lt=1e12)]
 _FIGURE_SETTINGS = ("role", "peer_cpu", "keying", "compression", "payload", "traffic", "datagram_bytes", "direction")
-SIGNATURES = ("RSA-1024", "RSA-2048", "RSA-3072", "RSA-4096", "DSA-1024", "DSA-2048", "ECDSA-P256", "ECDSA-P384")
 
 
 def _primitive(typed: str) -> str:
@@ -46,11 +45,10 @@ def _settings(typed: dict[str, str]) -> dict[str, Any]:
     return parsed
 
 
-def parse_signature(typed: str) -> str:
-    for name in SIGNATURES:
-        if "".join(filter(str.isalnum, typed.upper())) == name.replace("-", ""):
-            return name
-    raise ValueError(f"{quoted(typed)} is not a signature algorithm. {suggestion(typed, SIGNATURES)}")
+def _signature(typed: str) -> str:
+    if name := algorithms.find_signature(typed):
+        return name
+    raise ValueError(f"{quoted(typed)} is not a signature algorithm. {suggestion(typed, algorithms.SIGNATURES)}")
 
 
 Primitive = Annotated[str, AfterValidator(_primitive)]
@@ -103,7 +101,7 @@ class Speeds(Figures):
     aes_instructions: bool | None = None  # whether the AES figures used them; default: as the hardware
     kb_s: dict[Primitive, dict[Annotated[int, Field(ge=1, le=2**30)], Positive]] = {}
     cycles_per_byte: dict[Primitive, Parts] = {}  # a list is added up: cipher and authenticator
-    signs_and_verifies_s: dict[Annotated[str, AfterValidator(parse_signature)], tuple[Positive, Positive]] = {}
+    signs_and_verifies_s: dict[Annotated[str, AfterValidator(_signature)], tuple[Positive, Positive]] = {}
 
 
 class ProfileFile(Strict):

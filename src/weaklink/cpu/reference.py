@@ -1,7 +1,8 @@
 """What a profile falls back on: the proportions between costs on one CPU, in nanoseconds.
 
-Timed with `openssl speed` 3.0 and OpenVPN 2.6 on an AMD EPYC (Zen 4) with AVX hidden. A profile scales
-them to its own speed, and any result that rests on one is marked `estimated`.
+Ciphers and digests were timed with `openssl speed` 3.0 on an AMD EPYC (Zen 4) with AVX hidden. The costs of the
+tunnel, of a crypto call and of the compressors are assumptions. A profile scales them all to its own speed, and
+any result that rests on one is marked `estimated`.
 """
 
 import re

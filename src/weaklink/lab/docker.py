@@ -1,7 +1,6 @@
 """Labs made of Compose services. Needs no root, and never looks at the host's cgroups or namespaces."""
 
 import json
-import os
 import platform
 import sys
 import time
@@ -68,7 +67,7 @@ class DockerBackend(Backend):
     def host_cores(self) -> list[int]:
         info = engine() or {}
         if sys.platform == "linux" and info.get("KernelVersion") == platform.release():
-            return sorted(os.sched_getaffinity(0))
+            return locks.own_cores()
         return list(range(info.get("NCPU", 1)))
 
     def start(self, plan: LabPlan) -> Lab:

@@ -62,6 +62,10 @@ def is_dead(run: str) -> bool:
     return True
 
 
+def own_cores() -> list[int]:
+    return sorted(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else list(range(os.cpu_count() or 1))
+
+
 @contextlib.contextmanager
 def locked_cores(available: Sequence[int], count: int, say: Callable[[str], None]) -> Iterator[list[int]]:
     """Waits until `count` cores are free of other runs. It holds none while waiting, so it cannot deadlock."""

@@ -50,7 +50,7 @@ class NetnsBackend(Backend):
         return hashlib.sha256(Path(build or str(find_program("openvpn"))).read_bytes()).hexdigest()[:16]
 
     def host_cores(self) -> list[int]:
-        return sorted(os.sched_getaffinity(0))
+        return locks.own_cores()
 
     def start(self, plan: LabPlan) -> Lab:
         return _NetnsLab(plan)

@@ -11,7 +11,7 @@ from weaklink.measure.pace import pace_setup, stock_twin
 from weaklink.measure.setup import NodeSetup, Setup
 from weaklink.measure.subject import Subject
 
-_ROOM = 0.72  # of one host core; on a fuller one, short stalls of the host cost a node its quota
+ROOM = 0.72  # of one host core; on a fuller one, short stalls of the host cost a node its quota
 
 
 @dataclass(frozen=True)
@@ -41,7 +41,7 @@ def plan_emulation(
     bytes_s = subject.expected_bits_s() / 8
     pace_bytes_s = min(share / assumed[node] for node, share in shares.items())
     load = (bytes_s * cost.total + pace_bytes_s * pace_cost.total) * max(slowness.values())
-    k = max(least_slow_motion, slow_motion_for(max(load, *shares.values()), _ROOM))
+    k = max(least_slow_motion, slow_motion_for(max(load, *shares.values()), ROOM))
 
     nodes = dict.fromkeys(NODES, NodeSetup()) | {
         node: NodeSetup(subject.cores(node), quota_for(share / k), mask_for(subject.instructions[node], machine))

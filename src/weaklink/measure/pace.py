@@ -36,12 +36,12 @@ def stock_twin(case: Case) -> Case:
 
 def pace_setup(twin: Case, payload: Payload, nodes: Mapping[str, NodeSetup], expected_bits_s: float) -> Setup:
     one_core = {
-        node: NodeSetup(1, setup.quota and _out_of_step(setup.quota), setup.mask) for node, setup in nodes.items()
+        node: NodeSetup(1, setup.quota and out_of_step(setup.quota), setup.mask) for node, setup in nodes.items()
     }
     return Setup(twin, payload, one_core, dict.fromkeys(NODES, _OPEN_LINK_BITS_S), expected_bits_s, lane=PACE_LANE)
 
 
-def _out_of_step(quota: Quota) -> Quota:
+def out_of_step(quota: Quota) -> Quota:
     """Whichever lane wakes first warms the caches for the other. Unequal periods make them take turns."""
     return Quota(round(quota.quota_us * 23 / 25), round(quota.period_us * 23 / 25))
 

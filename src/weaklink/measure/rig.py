@@ -8,7 +8,7 @@ from functools import cached_property
 
 from weaklink import interruption
 from weaklink.cpu.mask import mask_held
-from weaklink.errors import LostReport, SampleError, Unsupported
+from weaklink.errors import Mishap, SampleError, Unsupported
 from weaklink.lab.backend import LANES, NODES, PACE_LANE, Lab, core_slot
 from weaklink.lab.control import Control, Process
 from weaklink.lab.counters import Span, take_snapshot
@@ -64,7 +64,7 @@ class Rig:
 
     def observe(self, setups: Sequence[Setup], seconds: float) -> list[Observation]:
         for _ in range(2):
-            with suppress(LostReport):
+            with suppress(Mishap):
                 return self._observe(setups, seconds)
         return self._observe(setups, seconds)
 
@@ -130,7 +130,10 @@ class Rig:
             for traffic in traffics:
                 step(traffic)
         try:
+            asked_at = time.monotonic()
             self.lab.limit(quotas)
+            if (waited := time.monotonic() - asked_at) > setups[0].patience_seconds:  # Docker waits for a busy disk
+                raise Mishap(f"setting the quotas took {waited:.0f} s; is the host's disk busy?")
             for traffic in traffics:
                 traffic.await_connections()
             interruption.sleep(setups[0].warm_up_seconds)

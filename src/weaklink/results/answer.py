@@ -9,7 +9,7 @@ from weaklink.results.table import number, span
 from weaklink.scenario.case import label, shown
 
 _MOST_CPUS = 4
-_LIMITS = {
+LIMITS = {
     "device": "the device's CPU",
     "peer": "the peer's CPU",
     "link": "the link",
@@ -92,6 +92,6 @@ def _strongest_setting(run: Run, ranked: Sequence[Row]) -> Iterator[str]:
 def _bottlenecks(ranked: Sequence[Row]) -> str:
     counts = Counter(row["bottleneck"] for row in ranked).most_common()
     if len(counts) == 1:
-        return f"The limit is {_LIMITS[counts[0][0]]}{' in every case' if ranked[1:] else ''}."
-    parts = (f"{_LIMITS[name]} in {counted(count, 'case')}" for name, count in counts)
+        return f"The limit is {LIMITS[counts[0][0]]}{' in every case' if ranked[1:] else ''}."
+    parts = (f"{LIMITS[name]} in {counted(count, 'case')}" for name, count in counts)
     return f"The limit is {', '.join(parts)}."

@@ -27,7 +27,9 @@ def to_csv(columns: Sequence[str], rows: Iterable[Mapping[str, Any]]) -> str:
 
 def run_as_csv(run: Run) -> str:
     if run.timings:
-        return to_csv(list(dict.fromkeys(name for timing in run.timings for name in timing)), run.timings)
+        tunnels = {row.id: {"tunnel_mbit_s": row["mbit_s"]} for row in run.rows}
+        timings = [timing | tunnels.get(timing.get("case_id", 0), {}) for timing in run.timings]
+        return to_csv(list(dict.fromkeys(name for timing in timings for name in timing)), timings)
     return to_csv(COLUMNS, (row.columns() for row in run.rows))
 
 

@@ -37,7 +37,10 @@ def _content(run: Run) -> _Content:
     return _Content(
         run.name,
         run.facts["scenario"].get("description", ""),
-        [*([gate.headline] if gate else []), *(run.facts.get("findings") or answer(run))],
+        [
+            *([gate.headline] if gate else []),
+            *(run.facts.get("findings") or list(timings.findings(run)) or answer(run)),
+        ],
         [*run.facts.get("warnings", []), *run.facts.get("config_notes", []), *_safety_warnings(run)],
         [*([gate.table()] if gate else []), *timings.tables(run), *_case_tables(run)],
         shlex.join(["weaklink", *(run.facts.get("command") or ["run", run.name])]),
@@ -73,6 +76,7 @@ def _facts(run: Run) -> dict[str, str]:
         **run.facts.get("host", {}),
         **run.facts.get("tools", {}),
     }
+    facts |= {"host's openssl": run.facts.get("host_openssl")}
     facts |= {"build under test": run.facts.get("build", {}).get("name"), "shards": len(run.facts.get("merged", []))}
     facts |= {"seconds per sample": scenario.get("seconds"), "repeats": scenario.get("repeats")} if run.rows else {}
     names = {"cpu": "host CPU", "cores": "host cores"}

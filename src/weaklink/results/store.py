@@ -89,8 +89,8 @@ class Store:
         ]
         self.insert("samples", rows)
 
-    def add_timing(self, fields: Mapping[str, Any]) -> None:
-        self.insert("timings", [{"fields": _json(fields)}])
+    def add_timings(self, timings: Iterable[Mapping[str, Any]]) -> None:
+        self.insert("timings", ({"fields": _json(fields)} for fields in timings))
 
     def set_problem(self, case_id: int, problem: str, reason: str) -> None:
         with self._writing():

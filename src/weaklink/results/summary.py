@@ -84,7 +84,7 @@ class Run:
 
     @property
     def exit_code(self) -> Exit:
-        if any(row["status"] == "failed" for row in self.rows):
+        if any(each.get("status") == "failed" for each in (*(row.results for row in self.rows), *self.timings)):
             return Exit.FAILED
         return Exit.HOST_CANNOT if any(row.problem == "unsupported" for row in self.rows) else Exit.FINE
 

@@ -30,6 +30,8 @@ DIGEST_BYTES: dict[str, int] = {
     "BLAKE2b512": 64, "BLAKE2s256": 32, "SM3": 32,
 }  # fmt: skip
 
+SIGNATURES = ("RSA-1024", "RSA-2048", "RSA-3072", "RSA-4096", "DSA-1024", "DSA-2048", "ECDSA-P256", "ECDSA-P384")
+
 
 def _bare(name: str) -> str:
     return re.sub(r"[^a-z0-9]", "", name.lower())
@@ -63,6 +65,10 @@ def find_cipher(typed: str) -> str | None:
 
 def find_digest(typed: str) -> str | None:
     return _DIGEST_SPELLINGS.get(_bare(typed))
+
+
+def find_signature(typed: str) -> str | None:
+    return next((name for name in SIGNATURES if _bare(name) == _bare(typed)), None)
 
 
 def parse_cipher(typed: str) -> str:

@@ -96,7 +96,7 @@ def _uci(text: str, source: str, instance: str | None) -> tuple[list[Directive],
     name = instance or min(enabled or sections, key=lambda name: name in elsewhere)
     if name in elsewhere:
         raise InputError(
-            f"{source}:{elsewhere[name]}: the instance {quoted(name)} keeps its settings in another file. Import that file."
+            f"{source}:{elsewhere[name]}: the instance {quoted(name)} names another file. Import that one."
         )
     notes = []
     if others := [other for other in sections if other != name and not instance]:

@@ -166,7 +166,9 @@ class _Reader:
                 return load_config(_named_file(value, folder))
             if name in ("cpu", "peer_cpu"):
                 words = [*self._profiles, HOST, *([SAME] if name == "peer_cpu" else [])]
-                return self._word_or_file(value, words, folder)
+                beside = (folder or Path()) / f"{value[:200]}.yaml"
+                is_own = value.lower() not in words and re.fullmatch(r"[\w+-]+", value) and beside.is_file()
+                return self._word_or_file(beside.name if is_own else value, words, folder)
             return self._word_or_file(value, BUILT_IN_PAYLOADS, folder) if name == "payload" else value
         except ValueError as error:
             hint = " For several values, write a list: [a, b]." if re.search(r", *[A-Za-z]|, \d", typed) else ""

@@ -9,7 +9,7 @@ import re
 from dataclasses import dataclass
 from typing import Any
 
-from weaklink.errors import LostReport, SampleError
+from weaklink.errors import Mishap, SampleError
 
 _UDP_BURST = 16  # a fixed burst keeps the wake-ups per packet the same at every rate
 _OUR_OWN_SIGNAL = re.compile(r"interrupt|has terminated|Broken pipe|reset by peer|unexpectedly|Connection refused")
@@ -54,8 +54,8 @@ def parse_report(output: str) -> dict[str, Any]:
     """Some versions exit 0 on failure, so the report's own `error` is what counts."""
     try:
         report: dict[str, Any] = json.JSONDecoder().raw_decode(output[output.index("{") :])[0]
-    except ValueError:
-        raise LostReport(f"iperf3 left no report: {output.strip()[-200:] or 'no output'}") from None
+    except ValueError:  # its signal handler is not safe, so now and then it dies without a report
+        raise Mishap(f"iperf3 left no report: {output.strip()[-200:] or 'no output'}") from None
     error = report.get("error", "")
     if not report.get("intervals") or (error and not _OUR_OWN_SIGNAL.search(error)):
         raise SampleError(f"iperf3 failed: {error or 'it measured nothing'}")

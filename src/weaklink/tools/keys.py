@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 from cryptography import x509
 from cryptography.hazmat.primitives import hashes, serialization
-from cryptography.hazmat.primitives.asymmetric import ec
+from cryptography.hazmat.primitives.asymmetric import ec, rsa
 
 
 @dataclass(frozen=True)
@@ -30,6 +30,11 @@ def new_identity(name: str) -> Identity:
         key.private_bytes(pem, serialization.PrivateFormat.PKCS8, serialization.NoEncryption()).decode(),
         certificate.fingerprint(hashes.SHA256()).hex(":"),
     )
+
+
+def new_rsa_key(bits: int) -> bytes:
+    form = serialization.Encoding.DER, serialization.PrivateFormat.TraditionalOpenSSL, serialization.NoEncryption()
+    return rsa.generate_private_key(65537, bits).private_bytes(*form)
 
 
 def new_static_key() -> str:

@@ -14,6 +14,7 @@ from weaklink.results.summary import Run
 from weaklink.scenario.algorithms import NONE, is_aead
 from weaklink.scenario.case import Case
 from weaklink.scenario.load import Scenario
+from weaklink.workflows.baseline import plain_quota_rates
 from weaklink.workflows.run import RunOptions, run_scenario
 
 _WORST_PERCENT = 12.0
@@ -82,6 +83,20 @@ def validate(names: Sequence[str], options: RunOptions, seconds: float, repeats:
     rates = {cases[row.id - 1]: row["mbit_s"] for row in run.rows}
     figures = [replace(figure, emulated=rates[figure.case]) for figure in figures]
     return Validation(run, figures, [*judge(figures), *(check for cpu in cpus for check in derived_checks(cpu))])
+
+
+def plain_quota_checks(figures: Sequence[Figure], options: RunOptions, seconds: float) -> Iterator[Check]:
+    """For each long series that was not used in fitting. The quota is tuned on the fitted figure nearest to stock."""
+    plain = [figure for figure in figures if not figure.case.compresses]
+    for cpu in dict.fromkeys(figure.case.cpu for figure in plain):
+        fitted, held_out = (
+            [each for each in plain if (each.case.cpu, each.use) == (cpu, use)] for use in ("fit", "check")
+        )
+        if fitted and len(held_out) >= _LARGE_GROUP:
+            tuned = max(fitted, key=lambda each: (each.case.cipher, each.case.auth) == ("BF-CBC", "SHA1"))
+            rates = plain_quota_rates(tuned.case, tuned.published, [each.case for each in held_out], seconds, options)
+            for check in judge([replace(each, emulated=rates.get(each.case)) for each in held_out]):
+                yield Check(f"{cpu} under one plain quota, not judged", check.what, check.value)
 
 
 def judge(figures: Sequence[Figure]) -> Iterator[Check]:

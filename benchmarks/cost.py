@@ -1,0 +1,87 @@
+"""What weaklink itself takes, in time and memory."""
+
+import contextlib
+import os
+import re
+import sqlite3
+import statistics
+import subprocess
+import time
+from collections.abc import Iterator
+from pathlib import Path
+
+from benchmarks.harness import WEAKLINK, Bench, Finding, at_most
+from weaklink.errors import HostError
+from weaklink.results.sample import Sample
+from weaklink.results.store import create_store
+from weaklink.scenario.load import load_scenario
+from weaklink.workflows.subjects import Subjects
+
+_MB = 1024  # in kB, the unit of /proc and of getrusage
+_FEW_SAMPLES, _MANY_SAMPLES = 500, 5000
+
+
+def start_up(bench: Bench) -> Iterator[Finding]:
+    yield at_most("seconds for --help", statistics.median(bench.weaklink("--help")[1] for _ in range(9)), 0.3)
+    bench.timed_run("quick", "--set", "repeats=1")  # calibrates
+    yield at_most("seconds for the scenario quick", bench.timed_run("quick")[1], 60)
+
+
+def overhead(bench: Bench) -> Iterator[Finding]:
+    scenario = bench.scenario("cpu: pi3b-plus\nseconds: 1\nrepeats: 1")
+    bench.timed_run(scenario)  # calibrates
+    few, many = (bench.timed_run(scenario, "--set", f"repeats={count}")[1] for count in (2, 42))
+    yield at_most("seconds per sample beyond its own", (many - few) / 40 - 1, 0.6 if bench.backend == "docker" else 0.3)
+
+
+def study(bench: Bench) -> Iterator[Finding]:
+    for one_line_of_the_grid in ("auth=SHA1", "cipher=AES-128-CBC"):  # calibrates
+        bench.timed_run("pentium4-study", "--jobs", 2, "--set", one_line_of_the_grid, "--set", "seconds=0.3")
+    run, seconds = bench.timed_run("pentium4-study", "--jobs", 2)
+    yield at_most(f"minutes for the {len(run.rows)} cases of pentium4-study", seconds / 60, 15)
+
+
+def rendering(bench: Bench) -> Iterator[Finding]:
+    """The rates are the profile's own, since only their number matters here."""
+    grid = ["payload=random", "compression=none", f"tunnels={','.join(map(str, range(1, 43)))}"]
+    subjects = Subjects(load_scenario("pentium4-study", grid))
+    cases, out = dict(enumerate(subjects.scenario.cases, 1)), bench.fresh()
+    with create_store(
+        out, "scenario", (subjects.case_record(*each) for each in cases.items()), **subjects.facts()
+    ) as store:
+        for case_id, case in cases.items():
+            rate = subjects.of(case).expected_bits_s() / 1e6
+            store.add_samples(case_id, [Sample({"mbit_s": rate, "slow_motion": 1}, "device")] * 3)
+    yield at_most(f"seconds to render {len(cases):,} cases", bench.weaklink("report", out, "--format", "html")[1], 10)
+
+
+def memory(bench: Bench) -> Iterator[Finding]:
+    out = bench.fresh()
+    scenario = bench.scenario(f"cpu: [pi3b-plus, gx-412tc]\nseconds: 0.2\nrepeats: {_MANY_SAMPLES // 2}")
+    command = [*WEAKLINK, "run", scenario, "--backend", bench.backend, "--jobs", "2", "--out", str(out)]
+    resident: dict[int, float] = {}
+    with subprocess.Popen(command, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL) as process:
+        while not (ended := os.wait4(process.pid, os.WNOHANG))[0]:
+            with contextlib.suppress(sqlite3.Error, OSError):
+                resident.setdefault(_samples_in(out), _resident_mb(process.pid))
+            time.sleep(1)
+    if (taken := _samples_in(out)) < _MANY_SAMPLES:
+        raise HostError(f"the run ended after {taken} samples")
+    early, late = (max(count for count in resident if count < limit) for limit in (_FEW_SAMPLES, _MANY_SAMPLES))
+    yield at_most(f"growth in MB from sample {early} to {late:,}", resident[late] - resident[early], 10)
+    yield at_most("peak MB, with the report", ended[2].ru_maxrss / _MB, 200)
+
+
+def _samples_in(run: Path) -> int:
+    with contextlib.closing(sqlite3.connect(f"{run.as_uri()}/run.sqlite?mode=ro", uri=True)) as connection:
+        return int(connection.execute("SELECT count(*) FROM samples WHERE kept").fetchone()[0])
+
+
+def _resident_mb(pid: int) -> float:
+    found = re.search(r"VmRSS:\s*(\d+)", Path(f"/proc/{pid}/status").read_text())
+    if not found:
+        raise OSError("the process has ended")
+    return int(found[1]) / _MB
+
+
+BENCHMARKS = (start_up, overhead, rendering, study, memory)

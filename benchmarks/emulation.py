@@ -1,0 +1,96 @@
+"""Does an emulated figure repeat, and does it move when it should, and only then?"""
+
+import json
+import os
+import statistics
+import subprocess
+import sys
+from collections.abc import Iterator
+from contextlib import ExitStack
+
+from benchmarks.harness import HERE, Bench, Finding, at_least, at_most, percent_apart
+from weaklink.lab.commands import run_command
+from weaklink.results.table import percent_change
+
+_CASE = "cpu: pi3b-plus\ncipher: AES-256-GCM\n"
+_CASES = _CASE + "extra_cases: [{cpu: gx-412tc, cipher: AES-128-CBC}, {cpu: pentium4, cipher: CHACHA20-POLY1305}]\n"
+# OpenVPN's default mssfix leaves 1,388 bytes of TCP payload in a frame that takes 1,530 on the wire.
+_PAYLOAD_SHARE_OF_LINK = 1388 / 1530
+_PAIRS_BY_HAND = 12
+
+
+def _worst_apart(rates: list[float], references: list[float]) -> float:
+    return max(map(percent_apart, rates, references))
+
+
+def repeatability(bench: Bench) -> Iterator[Finding]:
+    by_case = zip(*(bench.rates(_CASES) for _ in range(5)), strict=True)
+    worst = max(statistics.stdev(rates) / statistics.mean(rates) for rates in by_case)
+    yield at_most("deviation over five runs, worst of 3 cases, %", 100 * worst, 3)
+
+
+def backends(bench: Bench) -> Iterator[Finding]:
+    docker, netns = (bench.rates(_CASES, backend=name) for name in ("docker", "netns"))
+    yield at_most("Docker against netns, worst of 3 cases, %", _worst_apart(docker, netns), 5)
+
+
+def busy_host(bench: Bench) -> Iterator[Finding]:
+    quiet = bench.rates(_CASES)
+    with ExitStack() as stack:
+        for core in os.sched_getaffinity(0):
+            spinner = stack.enter_context(subprocess.Popen([sys.executable, "-c", "while True: pass"]))
+            stack.callback(spinner.kill)
+            os.sched_setaffinity(spinner.pid, [core])
+        busy = bench.rows(_CASES)
+    unflagged = [
+        percent_apart(row["mbit_s"], rate) for row, rate in zip(busy, quiet, strict=True) if row["bottleneck"] != "host"
+    ]
+    yield at_most("busy against quiet, worst of the cases not marked host, %", max(unflagged, default=0), 8)
+    yield Finding("cases marked host", f"{len(busy) - len(unflagged)} of {len(busy)}")
+
+
+def slow_motion(bench: Bench) -> Iterator[Finding]:
+    text = "cpu: [pi3b-plus, pentium4]\ncipher: AES-256-GCM\n"
+    twice, four_times = (bench.rows(text, "--slow-motion", k) for k in (2, 4))
+    factors = " and ".join(str(rows[0]["slow_motion"]) for rows in (twice, four_times))
+    apart = _worst_apart([row["mbit_s"] for row in four_times], [row["mbit_s"] for row in twice])
+    yield at_most(f"k = {factors}, worst of 2 cases, %", apart, 5)
+
+
+def slow_link(bench: Bench) -> Iterator[Finding]:
+    (row,) = bench.rows(_CASE + "link_rate: 20mbit")
+    yield at_most("against what 20 Mbit/s carries, %", percent_apart(row["mbit_s"], 20 * _PAYLOAD_SHARE_OF_LINK), 5)
+    yield Finding("bottleneck", row["bottleneck"], "link", row["bottleneck"] == "link")
+
+
+def slower_build(bench: Bench) -> Iterator[Finding]:
+    with bench.slower_build(0.4) as build:
+        (stock,), (slower,) = bench.rates(_CASE), bench.rates(_CASE, *build)
+    yield at_least("40% more CPU reads slower by, %", 100 * (1 - slower / stock), 15)
+
+
+def tuning(bench: Bench) -> Iterator[Finding]:
+    text = "cpu: gx-412tc\nrepeats: 5\n"
+    changes = ("proto: tcp", "tun_mtu: 800", "sndbuf: 4096", "fast_io: true")
+    stock_run, _ = bench.timed_run(bench.scenario(text))
+    run, _ = bench.timed_run(bench.scenario(f"{text}extra_cases: [{', '.join(f'{{{each}}}' for each in changes)}]"))
+    yield at_most("new calibrations", len(run.facts["calibration"].keys() - stock_run.facts["calibration"]), 0)
+    for change, row in zip(changes, run.rows[1:], strict=True):
+        ratio = row.speed_against(run.rows[0])
+        assert ratio
+        low, high = map(percent_change, ratio.interval())
+        yield Finding(f"effect of {change}", f"{percent_change(ratio.value)} ({low} to {high})")
+
+
+def by_hand(bench: Bench) -> Iterator[Finding]:
+    ratios = []
+    for _ in range(_PAIRS_BY_HAND):
+        report = json.loads(run_command(["sh", str(HERE / "by-hand.sh"), "2"]))
+        (rate,) = bench.rates("cpu: host\nrole: endpoint\nkeying: static\ncipher: AES-256-CBC\nrepeats: 1")
+        ratios.append(rate * 1e6 / report["end"]["sum_received"]["bits_per_second"])
+    yield at_least(
+        f"cpu: host ÷ a tunnel wired by hand, median of {len(ratios)} pairs", statistics.median(ratios), 0.97
+    )
+
+
+BENCHMARKS = (repeatability, backends, busy_host, slow_motion, slow_link, slower_build, tuning, by_hand)

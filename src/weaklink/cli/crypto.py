@@ -1,0 +1,64 @@
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from weaklink.cli import options
+from weaklink.cli.output import print_run
+from weaklink.errors import InputError, quoted, suggestion
+
+
+def crypto(
+    cpu: Annotated[str, typer.Option("--cpu", metavar="CPU", help="A profile's name or file.")] = "host",
+    algorithm: Annotated[
+        list[str] | None, typer.Option(metavar="NAME", help="A cipher, digest or signature, like RSA-2048. Repeatable.")
+    ] = None,
+    size: Annotated[list[str] | None, typer.Option("--bytes", metavar="N", help="A block size. Repeatable.")] = None,
+    seconds: Annotated[int, typer.Option(min=1, max=60, help="For each figure.")] = 1,
+    what_if_aes: Annotated[bool, typer.Option("--what-if-aes", help="Also lend AES instructions to a CPU.")] = False,
+    tunnels: Annotated[bool, typer.Option(help="Set the forum rule beside measured tunnels.")] = True,
+    backend: options.Backend = options.BackendName.auto,
+    out: options.Out = None,
+    json: options.Json = False,
+) -> None:
+    """Time ciphers, digests and signatures with `openssl speed`, on the host or an emulated CPU."""
+    from dataclasses import replace
+
+    from weaklink.scenario import values
+    from weaklink.scenario.load import parse_scenario
+    from weaklink.workflows import crypto as workflow
+    from weaklink.workflows.run import RunOptions
+
+    names = [options.parsed("--algorithm", typed, _algorithm) for typed in _split(algorithm)]
+    sizes = [
+        options.parsed("--bytes", typed, values.whole_number(16, 2**20, values.BYTE_UNITS)) for typed in _split(size)
+    ]
+    plan = workflow.CryptoPlan(
+        list(dict.fromkeys(names or workflow.ALGORITHMS)),
+        sorted(set(sizes or workflow.SIZES)),
+        seconds,
+        what_if_aes,
+        tunnels,
+    )
+    settings = [f"cpu={cpu}", f"cipher={','.join(plan.tunnel_ciphers or ['none'])}"]
+    scenario = parse_scenario("auth: SHA1\nlink_rate: unlimited\nrepeats: 1\n", Path("crypto"), settings)
+    if len({case.cpu for case in scenario.cases}) > 1:
+        raise InputError("--cpu takes one CPU here. Run the command once for each.")
+    scenario = replace(scenario, description=f"openssl speed on {scenario.cases[0].cpu}", text="")
+    run = workflow.crypto(scenario, plan, RunOptions(backend.value, out, kind="crypto", command=options.command()))
+    print_run(run, json=json)
+    raise typer.Exit(run.exit_code)
+
+
+def _split(typed: list[str] | None) -> list[str]:
+    return [part.strip() for each in typed or () for part in each.split(",")]
+
+
+def _algorithm(typed: str) -> str:
+    from weaklink.scenario import algorithms
+
+    name = algorithms.find_cipher(typed) or algorithms.find_digest(typed) or algorithms.find_signature(typed)
+    if name and name != algorithms.NONE:
+        return name
+    known = [*algorithms.CIPHERS, *algorithms.DIGEST_BYTES, *algorithms.SIGNATURES]
+    raise ValueError(f"{quoted(typed)} is unknown. {suggestion(typed, known)}")

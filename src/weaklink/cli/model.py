@@ -1,0 +1,108 @@
+from typing import Annotated, Any
+
+import typer
+
+from weaklink.cli import options
+from weaklink.cli.output import print_json, print_run, print_table, print_text
+from weaklink.errors import Exit, InputError
+
+app = typer.Typer(no_args_is_help=True, help="Estimate what protocols cost, without implementing them.")
+Model = Annotated[str | None, typer.Option(metavar="NAME", help="A shipped model, a model file, or a run of fit.")]
+Seconds = Annotated[float, typer.Option(min=1, max=3600, help="How long to time for.")]
+
+
+@app.command()
+def fit(seconds: Seconds = 30, out: options.Out = None, json: options.Json = False) -> None:
+    """Time OpenSSL and mbed TLS here, and fit a cubic to each class of operation."""
+    from weaklink.workflows import modelling
+    from weaklink.workflows.run import RunOptions
+
+    run = modelling.fit(RunOptions(out=out, command=options.command()), seconds)
+    print_run(run, json=json)
+    raise typer.Exit(Exit.HOST_CANNOT if run.facts["warnings"] else Exit.FINE)
+
+
+@app.command()
+def show(
+    name: Annotated[str, typer.Argument(help="A shipped model, a model file, a run of fit, or a CPU profile.")],
+    json: options.Json = False,
+) -> None:
+    """Print a model's coefficients."""
+    from weaklink.cli import profile
+    from weaklink.costmodel.classes import load_model
+    from weaklink.resources import shipped
+    from weaklink.results.timings import coefficients_table
+
+    if name.lower() in shipped("cpu_profiles"):
+        profile.show(name, json=json)
+    elif json:
+        print_json(load_model(name).document())
+    else:
+        model = load_model(name)
+        print_text(*filter(None, (model.description, model.credit)))
+        print_table(coefficients_table(model.document()))
+
+
+@app.command()
+def compare(
+    first: Annotated[str, typer.Argument(metavar="A", help="A shipped protocol's name, or a description file.")],
+    second: Annotated[str, typer.Argument(metavar="B")],
+    model: Model = None,
+    cpu: Annotated[str | None, typer.Option("--cpu", metavar="CPU", help="Use this profile's costs instead.")] = None,
+    clients: Annotated[int, typer.Option(min=1, metavar="N", help="How many reconnect at once.")] = 200,
+    json: options.Json = False,
+) -> None:
+    """Estimate A's cost ÷ B's. The default model is genge-haller-2009."""
+    from weaklink.costmodel.classes import PAPER, load_model
+    from weaklink.costmodel.protocol import load_protocol
+    from weaklink.cpu.load import load_cpu
+    from weaklink.resources import shipped
+    from weaklink.workflows import protocol_costs
+
+    if model and cpu:
+        raise InputError("--model and --cpu both say where costs come from. Leave one out.")
+    protocols = [load_protocol(first), load_protocol(second)]
+    if profile := cpu or (model if model and model.lower() in shipped("cpu_profiles") else None):
+        outcome = protocol_costs.under_profile(protocols, load_cpu(profile), clients)
+    else:
+        outcome = protocol_costs.under_class_model(protocols, load_model(model or PAPER))
+    (print_json if json else _print_comparison)(outcome)
+
+
+def _print_comparison(outcome: dict[str, Any]) -> None:
+    from weaklink.results.table import Table, number
+
+    columns = {
+        "cost": f"cost, {outcome['unit']}",
+        "server_ms": "on the server, ms",
+        "handshakes_s": "handshakes/s",
+        "reconnect_seconds": f"seconds for {outcome.get('clients')} clients",
+    }
+    entries = outcome["protocols"]
+    rows = [[each["name"], *(number(each.get(key)) for key in columns), each.get("evidence", "")] for each in entries]
+    print_table(Table(["protocol", *columns.values(), "evidence"], rows).without_empty_columns())
+    basis = f"On {outcome['cpu']}" if "cpu" in outcome else f"Under {outcome['model']}"
+    print_text(f"{basis}, {entries[0]['name']} costs {number(outcome['ratio'])} times as much as {entries[1]['name']}.")
+    if any(each.get("handshakes_s") for each in entries):
+        print_text("Handshake rates count one core's cryptography alone, so a real server is slower.")
+    print_text(*(f"Warning: {line}" for line in outcome["warnings"]))
+
+
+@app.command()
+def validate(
+    model: Model = None,
+    protocols: Annotated[int, typer.Option(min=10, max=3000, metavar="N")] = 1000,
+    seed: int = 2009,
+    seconds: Seconds = 140,
+    out: options.Out = None,
+    json: options.Json = False,
+) -> None:
+    """Execute random protocols, and score a model, by default a fresh fit. Exits 1 if the paper did better."""
+    from weaklink.costmodel.classes import load_model
+    from weaklink.workflows import modelling
+    from weaklink.workflows.run import RunOptions
+
+    chosen = RunOptions(out=out, command=options.command())
+    run = modelling.validate(chosen, seconds, protocols, seed, load_model(model) if model else None)
+    print_run(run, json=json)
+    raise typer.Exit(Exit.FAILED if any(score["met"] is False for score in run.facts["scores"]) else Exit.FINE)
