@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from weaklink import interruption
-from weaklink.errors import LostReport, SampleError
+from weaklink.errors import Mishap, SampleError
 from weaklink.lab.control import Control, Launch, Process
 from weaklink.lab.wiring import flow_address, other
 from weaklink.measure.setup import UNSCALED_WINDOW, Setup, sender
@@ -151,7 +151,7 @@ class Traffic:
 
     def await_exit(self) -> None:
         if not self._control.wait_for_exit(self._iperfs.values(), self._setup.patience_seconds):
-            raise LostReport("iperf3 hung: it did not end when told to")
+            raise Mishap("iperf3 hung: it did not end when told to")
 
     def results(self, seconds: float) -> list[FlowResult]:
         logs, results = self._control.logs(self._iperfs.values()), []

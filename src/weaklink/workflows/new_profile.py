@@ -20,6 +20,7 @@ from weaklink.tools.openssl import Primitive, Speeds, parse_speed
 from weaklink.tools.probe import parse_probe
 
 _PACKET_BYTES = 1400
+_USUAL_HARDWARE = {"cores": 1, "port": "1000mbit"}
 _FASTEST_SOFTWARE_AES = 200e6  # bytes per second, on hardware that anyone would call weak
 
 
@@ -61,8 +62,10 @@ def new_profile(name: str, path: Path, request: ProfileRequest) -> tuple[Cpu, li
     has_aes = _has_aes_instructions(speeds, request, notes)
     like = load_cpu(request.like) if request.like else _nearest(speeds, has_aes)
     hardware |= _known(instructions=speeds.instructions and sorted(speeds.instructions), aes_instructions=has_aes)
-    if assumed := [f"{fact} {getattr(like, fact)}" for fact in ("cores", "port") if fact not in hardware]:
-        notes.append(f"Taken from {like.name}: {', '.join(assumed)}. Set --cores and --port if that is wrong.")
+    unsaid = {fact: getattr(like, fact) if request.like else usual for fact, usual in _USUAL_HARDWARE.items()}
+    if assumed := [f"{fact} {value}" for fact, value in unsaid.items() if fact not in hardware]:
+        notes.append(f"Assumed: {', '.join(assumed)}. Set --cores and --port if that is wrong.")
+    hardware = unsaid | hardware
     stated = dict(_stated_tunnel(typed, speeds, notes) for typed in request.tunnels)
     if not (stated or probed_tunnels):
         notes.append(
