@@ -7,7 +7,7 @@ VENV ?= .venv
 export NAME BACKEND PYTHON VENV
 WEAKLINK = "$$VENV/bin/weaklink"
 
-.PHONY: help scenario list doctor validate bench test lint test-kernel setup setup-test clean
+.PHONY: help scenario list merge doctor validate bench test lint test-kernel setup setup-test clean
 
 help:
 	@echo "make scenario NAME=quick   measure a scenario (BACKEND=docker|netns, ARGS='--jobs 2')"
@@ -29,9 +29,9 @@ setup:
 setup-test:
 	@scripts/setup.sh test
 
-list clean:
+list merge clean:
 	@scripts/setup.sh python
-	@$(WEAKLINK) $@
+	@$(WEAKLINK) $@ $(ARGS)
 
 doctor:
 	@scripts/setup.sh python
@@ -47,12 +47,14 @@ test: setup-test
 	"$$VENV/bin/pytest" $(ARGS)
 	bats tests/bats
 
-lint: setup-test
+lint:
+	@scripts/setup.sh lint
 	"$$VENV/bin/ruff" check .
 	"$$VENV/bin/ruff" format --check .
 	"$$VENV/bin/mypy"
 	"$$VENV/bin/lint-imports"
-	shellcheck .ci/run */*.sh tests/*/*.sh tests/bats/*.bats
+	shellcheck .ci/run */*.sh tests/*/*.sh tests/bats/*.bats tests/bats/*.bash
+	PATH="$$PATH:$$VENV/actionlint/bin" actionlint
 
 test-kernel:
 	@scripts/setup.sh kernel

@@ -16,7 +16,7 @@ from weaklink.workflows.progress import say
 from weaklink.workflows.subjects import Subjects
 
 _SHARE = 0.25
-_CASES = "cipher: [AES-256-GCM, CHACHA20-POLY1305, AES-256-CBC]\nlink_rate: 10gbit\n"
+_CASES = "cipher: [AES-128-GCM, CHACHA20-POLY1305, AES-256-CBC]\nlink_rate: 10gbit\n"
 _ROUNDS = 4  # of real tunnels before the probe, and as many after, since the host's speed drifts
 
 

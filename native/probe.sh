@@ -61,7 +61,6 @@ prepare_tunnels() {
     ! chrt -b 0 true || batch="chrt -b 0" # like a busy OpenVPN, each process then works through its queue
     printf '[req]\ndistinguished_name=name\n[name]\n' >"$folder/req"
     nsenter -t $near -n ip link set lo up && mkfifo "$folder/silence" &&
-        { openvpn --genkey secret "$folder/key" || openvpn --genkey --secret "$folder/key"; } &&
         openssl ecparam -name prime256v1 -genkey -out "$folder/tls" &&
         openssl req -config "$folder/req" -new -x509 -key "$folder/tls" -subj /CN=probe -out "$folder/crt"
 } >/dev/null 2>&1
@@ -81,9 +80,12 @@ counters() {
 # Both ends talk over a private loopback. Only the sending OpenVPN's CPU time is counted.
 tunnel() {
     for side in 2 1; do
-        printf '%s\n' "dev probe$side" "dev-type tun" "local 127.0.0.1" "lport 1100$side" "secret $folder/key" \
-            "remote 127.0.0.1 1100$((3 - side))" "cipher $1" "auth $2" "setenv opt disable-dco" \
-            "setenv opt allow-deprecated-insecure-static-crypto" >"$folder/$side.conf"
+        {
+            printf '%s\n' "dev probe$side" "dev-type tun" "local 127.0.0.1" "lport 1100$side" "cipher $1" "auth $2" \
+                "remote 127.0.0.1 1100$((3 - side))" "ca $folder/crt" "cert $folder/crt" "key $folder/tls" "tls-timeout 1" \
+                "setenv opt data-ciphers $1" "setenv opt disable-dco"
+            if [ $side = 2 ]; then printf 'tls-server\ndh none\n'; else echo tls-client; fi
+        } >"$folder/$side.conf"
         start $near /dev/null openvpn --config "$folder/$side.conf"
     done
     sender=$!
@@ -124,7 +126,8 @@ for round in 1 2; do
     fi
     if [ $tunnels = yes ]; then
         busy
-        tunnel none none
+        [ $round = 2 ] || tunnel none none
         tunnel AES-128-CBC SHA256
+        tunnel AES-256-GCM none
     fi
 done

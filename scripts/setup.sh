@@ -1,5 +1,5 @@
 #!/bin/sh
-# Usage: setup.sh python|lab|test|kernel
+# Usage: setup.sh python|lab|test|lint|kernel
 # Makes the Python environment, and sees to the system packages that the purpose needs: as root on
 # Debian or Ubuntu it installs them, and otherwise it prints the command. Quiet when all is there.
 set -eu
@@ -37,8 +37,12 @@ find_packages() {
     case $purpose in
     test)
         need bats=bats
-        want shellcheck=shellcheck cc=gcc
+        want cc=gcc git=git busybox=busybox
+        have google-chrome || want chromium=chromium
+        [ -e /usr/include/openssl/evp.h ] || wanted="$wanted libssl-dev"
+        [ -e /usr/include/mbedtls/pk.h ] || wanted="$wanted libmbedtls-dev"
         ;;
+    lint) need shellcheck=shellcheck ;;
     kernel) need qemu-system-x86_64=qemu-system-x86 mmdebstrap=mmdebstrap mke2fs=e2fsprogs ;;
     esac
 }
@@ -59,7 +63,7 @@ install_packages() {
 
 make_environment() {
     extra='' stamp=$venv/.installed
-    case $purpose in test | kernel) extra='[dev]' stamp=$venv/.installed-dev ;; esac
+    case $purpose in test | lint | kernel) extra='[dev]' stamp=$venv/.installed-dev ;; esac
     state="$PWD $(cksum <pyproject.toml)"
     [ "$(cat "$stamp" 2>/dev/null)" != "$state" ] || return 0
 
@@ -78,6 +82,19 @@ make_environment() {
     fi
 }
 
+# Debian does not package it.
+install_actionlint() {
+    if have actionlint || [ -x "$venv/actionlint/bin/actionlint" ]; then
+        return 0
+    elif have micromamba; then
+        micromamba create --quiet --yes --prefix "$(cd "$venv" && pwd)/actionlint" --channel conda-forge actionlint >&2
+    else
+        have go || { needed=" golang-go" wanted='' && install_packages; }
+        GOBIN=$(cd "$venv" && pwd)/actionlint/bin go install github.com/rhysd/actionlint/cmd/actionlint@v1.7.7
+    fi
+}
+
 find_packages
 install_packages
 make_environment
+[ "$purpose" != lint ] || install_actionlint

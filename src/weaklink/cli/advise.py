@@ -86,7 +86,12 @@ def _cpus_table(advice: Mapping[str, Any]) -> "Table":
 
     rows = [
         [
-            *(entry["cpu"], "yes" if entry["reaches"] else "no", entry["cipher"], str(entry["processes"])),
+            *(
+                entry["cpu"],
+                "yes" if entry["reaches"] else "no" if entry["mbit_s"] else "unknown",
+                entry["cipher"],
+                str(entry["processes"]),
+            ),
             number(entry["mbit_s"]) or entry["status"],
             f"{entry['headroom_percent']:+.0f}%" if entry["mbit_s"] else "",
             number(entry["mbit_s_per_client"]),
@@ -96,4 +101,5 @@ def _cpus_table(advice: Mapping[str, Any]) -> "Table":
         for entry in advice["cpus"]
     ]
     figures = ["Mbit/s", "headroom", "each client", "real box"]
-    return Table(["cpu", "reaches it", "cipher", "processes", *figures, "bottleneck", "evidence"], rows)
+    problems = [f"{entry['cpu']}: {entry['note']}" for entry in advice["cpus"] if entry["status"] != "ok"]
+    return Table(["cpu", "reaches it", "cipher", "processes", *figures, "bottleneck", "evidence"], rows, notes=problems)

@@ -54,6 +54,6 @@ def work_per_byte(case: Case, payload: Payload, direction: str = "send") -> dict
                 share = {"send": 1, "receive": _DECOMPRESSION_SHARE, "both": (1 + _DECOMPRESSION_SHARE) / 2}[direction]
                 add(name, 0, rate * data * share)
             else:
-                add(CRYPTO_CALL, rate, 0)
+                add(CRYPTO_CALL, rate * (2 if name.endswith("-CBC") else 1), 0)  # CBC also draws a random IV
                 add(name, rate * (2 if name == case.auth else 1), rate * encrypted)  # an HMAC hashes twice
     return work

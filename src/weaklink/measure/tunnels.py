@@ -5,7 +5,7 @@ import time
 from collections.abc import Mapping
 
 from weaklink import interruption
-from weaklink.errors import SampleError
+from weaklink.errors import Mishap, SampleError
 from weaklink.lab.backend import NODES, PACE_LANE
 from weaklink.lab.control import Control, Launch, Process
 from weaklink.lab.wiring import DEVICE_ADDRESS, flow_address, process_count
@@ -84,7 +84,10 @@ class Tunnels:
 
         if not interruption.wait_until(arrived, self._setup.patience_seconds):
             stuck = self._control.lacking(self.processes, pattern) or self.processes
-            raise SampleError(f"{stuck[0].name} hung while starting: {self._complaint(stuck[0])}")
+            complaint = self._complaint(stuck[0])
+            # Among many handshakes at once, one now and then goes astray, and would wait a minute to try again.
+            error = Mishap if "TLS Error" in complaint else SampleError
+            raise error(f"{stuck[0].name} hung while starting: {complaint}")
 
     def _complaint(self, process: Process) -> str:
         return openvpn.complaint(self._control.logs([process])[process])

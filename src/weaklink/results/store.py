@@ -174,7 +174,7 @@ def create_store(folder: Path, kind: str, cases: Iterable[Mapping[str, Any]] = (
             with store._writing():
                 connection.executescript(_SCHEMA)
             store.insert("cases", cases)
-            store.record(format_version=FORMAT_VERSION, kind=kind, started_at=now(), **facts)
+            store.record(**{"started_at": now(), **facts, "format_version": FORMAT_VERSION, "kind": kind})
         except HostError:
             path.unlink()  # it holds nothing yet, and would block the next try
             raise

@@ -164,7 +164,7 @@ def _tunnel_groups(stated: Mapping[str, float], probed: Mapping[str, float]) -> 
         yield {"source": "own", "mbit_s": stated}
     if probed:  # beside a real tunnel, the probe's would only pull the fit away from it
         group = {"source": "own", "note": "the probe's tunnel inside the box", "use": "context" if stated else "fit"}
-        yield group | {"settings": {"keying": "static"}, "mbit_s": probed}
+        yield group | {"mbit_s": probed}
 
 
 def _speed_groups(speeds: Speeds) -> Iterator[dict[str, Any]]:

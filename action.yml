@@ -1,0 +1,56 @@
+name: weaklink gate
+description: Fail when a change makes an OpenVPN set-up slower on weak hardware
+branding: {icon: activity, color: blue}
+
+inputs:
+  scenario:
+    description: A scenario file, an OpenVPN config, or a shipped scenario's name
+    required: true
+  cpu:
+    description: CPU profiles, separated by commas. An OpenVPN config needs one
+  base:
+    description: A scenario, config or stored run to compare with. Default - the same file in base-ref
+  base-ref:
+    description: The commit that holds the base
+    default: ${{ github.event.pull_request.base.sha || github.event.merge_group.base_sha || github.event.before }}
+  threshold:
+    description: The slowdown that fails the gate
+    default: 5%
+  budget:
+    description: The longest time to measure for
+    default: 10m
+  image:
+    description: A Docker image with the OpenVPN build to test
+  base-image:
+    description: A Docker image with the base's OpenVPN build
+  fail-on-inconclusive:
+    description: By default, an inconclusive gate is only a warning
+    default: "false"
+  out:
+    description: The folder for the run, which must not exist yet. Default - a fresh one
+
+outputs:
+  verdict:
+    description: pass, regression (also for a failed case), inconclusive or error
+    value: ${{ steps.gate.outputs.verdict }}
+  folder:
+    description: Holds report.html, summary.csv, run.sqlite and junit.xml
+    value: ${{ steps.gate.outputs.folder }}
+
+runs:
+  using: composite
+  steps:
+    - id: gate
+      shell: bash
+      run: '"$GITHUB_ACTION_PATH/scripts/action.sh"'
+      env: # as variables, the inputs stay text
+        GATE_SCENARIO: ${{ inputs.scenario }}
+        GATE_CPU: ${{ inputs.cpu }}
+        GATE_BASE: ${{ inputs.base }}
+        GATE_BASE_REF: ${{ inputs.base-ref }}
+        GATE_THRESHOLD: ${{ inputs.threshold }}
+        GATE_BUDGET: ${{ inputs.budget }}
+        GATE_IMAGE: ${{ inputs.image }}
+        GATE_BASE_IMAGE: ${{ inputs.base-image }}
+        GATE_FAIL_ON_INCONCLUSIVE: ${{ inputs.fail-on-inconclusive }}
+        GATE_OUT: ${{ inputs.out }}

@@ -1,0 +1,67 @@
+#!/usr/bin/env bats
+load common
+
+setup() {
+    needs_a_lab
+    unshare --net sleep 120 3>&- &
+    near=$!
+    unshare --net sleep 120 3>&- &
+    far=$!
+    for holder in $near $far; do
+        while [ "$(readlink "/proc/$holder/ns/net")" = "$(readlink /proc/$$/ns/net)" ]; do sleep 0.01; done
+    done
+    wire "$near" link.sh wan 10.0.0.1/24 "$far"
+    wire "$far" link.sh wan 10.0.0.2/24
+}
+
+teardown() { [ -z "${near:-}" ] || kill "$near" "$far"; }
+inside() { nsenter --net --target "$@"; }
+wire() { inside "$1" sh "$ROOT/netns/$2" "${@:3}"; }
+
+@test "link.sh joins two namespaces, with no way out" {
+    inside "$near" ping -c1 -W2 10.0.0.2
+    [ -z "$(inside "$near" ip route show default)" ]
+}
+
+@test "shape.sh sets the rate and MTU, and takes the rate off again" {
+    wire "$near" shape.sh wan 1400 20000000 16000 100000 0 0
+    [[ $(inside "$near" tc qdisc show dev wan) == *"rate 20Mbit"* ]]
+    [[ $(inside "$near" ip link show wan) == *"mtu 1400"* ]]
+    wire "$near" shape.sh wan 1500 0 0 0 0 0
+    [[ $(inside "$near" tc qdisc show dev wan) != *tbf* ]]
+}
+
+@test "shape.sh loses packets, and stops when told" {
+    wire "$near" shape.sh wan 1500 0 0 0 0 1000000
+    run -1 inside "$near" ping -c1 -W0.3 10.0.0.2
+    wire "$near" shape.sh wan 1500 0 0 0 0 0
+    inside "$near" ping -c1 -w3 10.0.0.2
+}
+
+@test "shape.sh delays, or says that it cannot" {
+    run wire "$near" shape.sh wan 1500 0 0 0 20000 0
+    if [ "$status" -eq 0 ]; then
+        [[ $(inside "$near" tc qdisc show dev wan) == *"delay 20ms"* ]]
+    else
+        [[ $status -eq 3 && $output == *"needs netem"* ]]
+    fi
+}
+
+@test "node.sh routes each path through its tunnel, and wires afresh" {
+    wire "$near" node.sh 1 2 tun 2 2 1500 500 no "$far"
+    [[ $(inside "$near" ip route get 10.2.1.2) == *"dev vpn1"* ]]
+    wire "$near" node.sh 1 2 tun 1 1 1400 500 no "$far"
+    run ! inside "$near" ip link show vpn1
+    [[ $(inside "$near" ip link show vpn0) == *"mtu 1400"* ]]
+}
+
+@test "bond.sh joins taps, and node.sh bridges the bond to the LAN" {
+    run -0 wire "$near" node.sh 1 2 tap 3 1 1500 500 yes "$far"
+    [[ $output =~ ^bond:\ (kernel|nftables)$ ]]
+    [[ $(inside "$near" ip link show bond) == *"master br-bond"* ]]
+}
+
+@test "endpoint.sh fixes the TCP window" {
+    wire "$near" endpoint.sh 1 2 65535 usual wan
+    [[ $(inside "$near" ip route show 10.2.0.2) == *"src 10.1.0.2 window 65535"* ]]
+}

@@ -1,0 +1,74 @@
+"""Parsers, on output stored from OpenVPN 2.6.14 and iperf3 3.12."""
+
+from dataclasses import replace
+
+import pytest
+from helpers import FIXTURES
+
+from weaklink.cpu.quota import Quota
+from weaklink.errors import HostError, Mishap, SampleError
+from weaklink.scenario.case import Case
+from weaklink.tools import iperf3, kernel, openvpn
+
+CASE = Case("host", cipher="AES-128-CBC", auth="SHA1", keying="static", compression="lzo", tun_mtu=1400).normalised()
+LOG = (FIXTURES / "tools" / "openvpn.log").read_text()
+
+
+def verify(log, case):
+    openvpn.verify_log(log, case, openvpn.End(True, 0, case.ciphers, "10.0.0.1", 1))
+
+
+@pytest.mark.parametrize(
+    ("asked", "message"),
+    [
+        ({"cipher": "AES-256-CBC"}, "ran the cipher AES-128-CBC, not AES-256-CBC"),
+        ({"auth": "none"}, "ran the digest SHA1, not none"),
+        ({"compression": "lzo-adaptive"}, "did not run with compression lzo-adaptive"),
+        ({"tun_mtu": 1500}, "tun_mtu 1400, not 1500"),
+        ({"fast_io": True}, "ignores fast-io"),
+    ],
+)
+def test_a_log_must_show_what_was_asked_for(asked, message):
+    verify(LOG, CASE)
+    with pytest.raises(SampleError, match=message):
+        verify(LOG, replace(CASE, **asked))
+
+
+def test_offload_and_a_build_that_never_compresses_fail():
+    with pytest.raises(SampleError, match="offload"):
+        verify(f"{LOG}DCO device vpn0 opened\n", CASE)
+    with pytest.raises(SampleError, match="does not compress"):
+        verify(LOG.replace("for sending and receiving", "for receiving"), CASE)
+
+
+def test_versions():
+    assert openvpn.parse_version(LOG) == {"openvpn": "2.6.14", "crypto_library": "OpenSSL 3.0.22"}
+    with pytest.raises(HostError, match="too old"):
+        openvpn.parse_version(LOG.replace("2.6.14", "2.5.9"))
+
+
+def test_iperf3s_last_intervals():
+    report = iperf3.parse_report((FIXTURES / "tools" / "iperf3-receiver.json").read_text())  # of an 8 Mbit/s flow
+    assert iperf3.last_window(report, 1).bits_s == pytest.approx(8e6, rel=0.02)
+    with pytest.raises(SampleError, match="ran for"):
+        iperf3.last_window(report, 5)
+
+
+def test_iperf3s_failures():
+    with pytest.raises(SampleError, match="unable to connect"):
+        iperf3.parse_report((FIXTURES / "tools" / "iperf3-refused.json").read_text())
+    with pytest.raises(Mishap):
+        iperf3.parse_report('{"start": {')
+
+
+def test_both_cgroup_versions_read_alike():
+    stat = "nr_periods 40\nnr_throttled 30"
+    v1 = {
+        "a/cpu.stat": stat,
+        "a/cpu.cfs_quota_us": "5000",
+        "a/cpu.cfs_period_us": "25000",
+        "b/cpuacct.usage": "2000000000",
+    }
+    v2 = {"a/cpu.stat": f"usage_usec 2000000\n{stat}", "a/cpu.max": "5000 25000"}
+    assert kernel.cpu_counters(v1) == kernel.cpu_counters(v2) == kernel.CpuCounters(2, 40, 30, Quota(5000, 25000))
+    assert kernel.cpu_counters(v2 | {"a/cpu.max": "max 100000"}).quota is None
