@@ -12,9 +12,9 @@ have openssl || { echo "This needs openssl. On OpenWrt: opkg install openssl-uti
 folder=$(mktemp -d) || exit 3
 holders='' started=''
 
-# shellcheck disable=SC2086 # lists of process ids
-end() { [ -z "$*" ] || { kill $* && wait $*; } 2>/dev/null; }
-trap 'end $started $holders; rm -rf "$folder"' EXIT
+# shellcheck disable=SC2086 # a list of process ids
+end() { [ -z "$1" ] || { kill $1; wait $1; } 2>/dev/null; }
+trap 'end "$started"; end "$holders"; rm -rf "$folder"' EXIT
 trap 'exit 130' INT TERM HUP
 
 facts() {
@@ -40,10 +40,10 @@ cpu_nanoseconds() {
 busy() {
     sh -c 'while :; do :; done' &
     started=$!
-    before="$(cpu_nanoseconds $started) $(cut -d' ' -f1 /proc/uptime)"
+    before="$(cpu_nanoseconds "$started") $(cut -d' ' -f1 /proc/uptime)"
     sleep 2
-    echo "probe: busy $before $(cpu_nanoseconds $started) $(cut -d' ' -f1 /proc/uptime)"
-    end $started
+    echo "probe: busy $before $(cpu_nanoseconds "$started") $(cut -d' ' -f1 /proc/uptime)"
+    end "$started"
     started=
 }
 
@@ -60,7 +60,7 @@ prepare_tunnels() {
     batch=
     ! chrt -b 0 true || batch="chrt -b 0" # like a busy OpenVPN, each process then works through its queue
     printf '[req]\ndistinguished_name=name\n[name]\n' >"$folder/req"
-    nsenter -t $near -n ip link set lo up && mkfifo "$folder/silence" &&
+    nsenter -t "$near" -n ip link set lo up && mkfifo "$folder/silence" &&
         openssl ecparam -name prime256v1 -genkey -out "$folder/tls" &&
         openssl req -config "$folder/req" -new -x509 -key "$folder/tls" -subj /CN=probe -out "$folder/crt"
 } >/dev/null 2>&1
@@ -86,17 +86,17 @@ tunnel() {
                 "setenv opt data-ciphers $1" "setenv opt disable-dco"
             if [ $side = 2 ]; then printf 'tls-server\ndh none\n'; else echo tls-client; fi
         } >"$folder/$side.conf"
-        start $near /dev/null openvpn --config "$folder/$side.conf"
+        start "$near" /dev/null openvpn --config "$folder/$side.conf"
     done
     sender=$!
     sleep 1
-    if nsenter -t $near -n sh -c "ip link set probe2 netns $far && ip addr add 10.9.0.1/24 dev probe1 && ip link set probe1 up" &&
-        nsenter -t $far -n sh -c "ip addr add 10.9.0.2/24 dev probe2 && ip link set probe2 up"; then
+    if nsenter -t "$near" -n sh -c "ip link set probe2 netns $far && ip addr add 10.9.0.1/24 dev probe1 && ip link set probe1 up" &&
+        nsenter -t "$far" -n sh -c "ip addr add 10.9.0.2/24 dev probe2 && ip link set probe2 up"; then
         # A small window keeps the tunnel's queues from overflowing.
-        nsenter -t $far -n ip route add 10.9.0.1 dev probe2 window 65535
-        start $far "$folder/silence" openssl s_server -quiet -accept 4433 -key "$folder/tls" -cert "$folder/crt"
+        nsenter -t "$far" -n ip route add 10.9.0.1 dev probe2 window 65535
+        start "$far" "$folder/silence" openssl s_server -quiet -accept 4433 -key "$folder/tls" -cert "$folder/crt"
         sleep 1
-        start $near /dev/zero openssl s_client -quiet -connect 10.9.0.2:4433
+        start "$near" /dev/zero openssl s_client -quiet -connect 10.9.0.2:4433
         sleep 1
         for _ in 1 2; do
             before=$(counters)

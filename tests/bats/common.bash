@@ -12,6 +12,6 @@ needs() {
     return 1
 }
 
-needs_a_lab() { needs sh -c '[ "$(id -u)" -eq 0 ] && command -v openvpn && command -v iperf3'; }
+needs_a_lab() { needs test "$(id -u)" -eq 0 && needs command -v openvpn && needs command -v iperf3; }
 
 in_checkout() { make --silent --no-print-directory -C "$ROOT" "$@"; }

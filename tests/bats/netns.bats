@@ -32,7 +32,7 @@ wire() { inside "$1" sh "$ROOT/netns/$2" "${@:3}"; }
 }
 
 @test "shape.sh loses packets, and stops when told" {
-    wire "$near" shape.sh wan 1500 0 0 0 0 1000000
+    wire "$near" shape.sh wan 1500 0 0 0 0 999999
     run -1 inside "$near" ping -c1 -W0.3 10.0.0.2
     wire "$near" shape.sh wan 1500 0 0 0 0 0
     inside "$near" ping -c1 -w3 10.0.0.2

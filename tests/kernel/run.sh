@@ -15,7 +15,7 @@ kernel=linux-image-amd64
 echo "Building the guest." >&2
 sh images/bootstrap-base.sh "$work/base.tar" &
 base=$!
-sh images/bootstrap-base.sh "$root" --include="$kernel,initramfs-tools,kmod,docker.io,docker-compose,python3" \
+sh images/bootstrap-base.sh "$root" --include="$kernel,initramfs-tools,kmod,mount,docker.io,docker-compose,python3" \
     --dpkgopt='path-exclude=*/kernel/drivers/*/*/*' --dpkgopt='path-exclude=*/kernel/sound/*' \
     --dpkgopt='path-include=*/kernel/drivers/net/bonding*'
 wait $base
