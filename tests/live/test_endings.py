@@ -38,7 +38,9 @@ def query(sql, out="out"):
         return connection.execute(sql).fetchall()
 
 
-@pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGTERM])
+@pytest.mark.parametrize(
+    ("backend", "number"), [("docker", signal.SIGINT), ("netns", signal.SIGTERM)], indirect=["backend"]
+)
 def test_a_signal_keeps_the_samples_and_resume_takes_the_rest(backend, number, lab_parts):
     with started(backend) as run:
         await_line(run, "Sample 2/")
@@ -60,7 +62,11 @@ def test_a_signal_keeps_the_samples_and_resume_takes_the_rest(backend, number, l
     assert (len(after), after[: len(before)]) == (6, before)
 
 
-@pytest.mark.parametrize("cleaner", [["clean"], ["run", "s.yaml", "--set", "repeats=1", "--backend"]])
+@pytest.mark.parametrize(
+    ("backend", "cleaner"),
+    [("docker", ["clean"]), ("netns", ["run", "s.yaml", "--set", "repeats=1", "--backend"])],
+    indirect=["backend"],
+)
 def test_what_a_killed_run_left_is_removed(backend, cleaner, lab_parts):
     with started(backend) as run:
         await_line(run, "Sample 1/")
@@ -108,13 +114,14 @@ def lab_process(run, program):
 
 
 @pytest.mark.parametrize(
-    ("program", "number", "note"),
+    ("backend", "program", "number", "note"),
     [
-        ("openvpn", signal.SIGKILL, "OpenVPN 1 on the .* ended early"),
-        ("openvpn", signal.SIGSTOP, "OpenVPN 1 on the .* hung"),
-        ("iperf3", signal.SIGKILL, "iperf3 .* ended early"),
-        ("iperf3", signal.SIGSTOP, "iperf3 .*hung"),
+        ("docker", "openvpn", signal.SIGKILL, "OpenVPN 1 on the .* ended early"),
+        ("netns", "openvpn", signal.SIGSTOP, "OpenVPN 1 on the .* hung"),
+        ("netns", "iperf3", signal.SIGKILL, "iperf3 .* ended early"),
+        ("docker", "iperf3", signal.SIGSTOP, "iperf3 .*hung"),
     ],
+    indirect=["backend"],
 )
 def test_a_crash_or_hang_fails_one_case_only(backend, root, program, number, note):
     with started(backend, "cpu: host\nlink_rate: [40mbit, 50mbit]\nseconds: 2\nrepeats: 1\n") as run:

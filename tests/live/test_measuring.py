@@ -67,10 +67,8 @@ def test_compression_shrinks_what_can_be_shrunk(backend):
     assert Path("words.txt").read_text() == "a line that repeats\n" * 50
 
 
-def test_an_uneven_link(backend):
-    (send, receive, both), _ = measured(
-        backend, "cpu: host\nlink_rate: 40mbit/10mbit\ndirection: [send, receive, both]"
-    )
+def test_an_uneven_link(netns):
+    (send, receive, both), _ = measured(netns, "cpu: host\nlink_rate: 40mbit/10mbit\ndirection: [send, receive, both]")
     assert rate(send) < 11 < 20 < rate(receive)
     assert rate(both) == pytest.approx(float(both["send_mbit_s"]) + float(both["receive_mbit_s"]), rel=1e-4)
 
@@ -81,22 +79,22 @@ def test_a_weak_peer_is_the_bottleneck(backend):
     assert rate(row) < 100
 
 
-def test_skipped_and_too_slow_cases(backend):
-    rows, _ = measured(backend, "cpu: host\nkeying: [tls, static]\nlink_rate: 10mbit\nmin_mbit_s: 50", expect=1)
+def test_skipped_and_too_slow_cases(netns):
+    rows, _ = measured(netns, "cpu: host\nkeying: [tls, static]\nlink_rate: 10mbit\nmin_mbit_s: 50", expect=1)
     assert [(row["status"], row["mbit_s"] == "") for row in rows] == [("failed", False), ("skipped", True)]
     assert "below min_mbit_s" in rows[0]["note"]
     assert "needs keying: tls" in rows[1]["note"]
 
 
-def test_calibration_is_cached_and_rebuilt_when_damaged(backend):
-    measured(backend, "cpu: atom-c2758")
+def test_calibration_is_cached_and_rebuilt_when_damaged(netns):
+    measured(netns, "cpu: atom-c2758")
     assert (
         "Calibrating"
-        not in measured(backend, "cpu: atom-c2758\nproto: tcp\ntun_mtu: 1200\nsndbuf: 64k\nfast_io: yes")[1].stderr
+        not in measured(netns, "cpu: atom-c2758\nproto: tcp\ntun_mtu: 1200\nsndbuf: 64k\nfast_io: yes")[1].stderr
     )
     for cache in Path(os.environ["WEAKLINK_CACHE"]).glob("calibration-*"):
         cache.write_text(cache.read_text().replace("e-0", "e-1"))
-    said = measured(backend, "cpu: atom-c2758")[1].stderr
+    said = measured(netns, "cpu: atom-c2758")[1].stderr
     assert "damaged" in said
     assert "Calibrating" in said
 

@@ -114,7 +114,8 @@ def _tunnel_counts(ranked: Sequence[Row]) -> Iterator[Chart]:
     }
     for chart, rows in _panels(groups, "Throughput against tunnel count", "Whiskers show the 95% interval."):
         lines = _grouped(rows, [axis for axis in varying(row.settings for row in rows) if axis != "tunnels"])
-        lines = dict(sorted(lines.items(), key=lambda line: len(line[1]) == 1))
+        if not (lines := {name: points for name, points in lines.items() if points[1:]}):
+            continue
         chart.caption += f" These are {_MOST_LINES} of {len(lines)} lines." * (len(lines) > _MOST_LINES)
         counts = sorted({row["tunnels"] for row in rows})
         ceilings = sorted({row["link_mbit_s"] for row in rows if row["link_mbit_s"]})[:3]

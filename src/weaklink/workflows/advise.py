@@ -102,7 +102,7 @@ def _in_words(current: Row, advice: Mapping[str, Any]) -> Iterator[str]:
     if current.weaknesses:
         yield f"It is unsafe: {'; '.join(current.weaknesses.values())}."
     advised = [entry for entry in advice["changes"] if entry["advised"]]
-    for entry in advised:
+    for entry in sorted(advised, key=lambda entry: "tunnels" in entry["settings"]):  # that one takes real work
         yield f"{'Do this' if entry['beats_noise'] else 'For safety'}: {_outcome(entry)}"
         yield from (f"  {edit}" for edit in entry["edits"])
     if not advised:
