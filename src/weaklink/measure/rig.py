@@ -21,6 +21,7 @@ from weaklink.tools import openvpn
 from weaklink.tools.keys import Keys
 
 _WATCH_SECONDS = 2.5
+_STARTING_SECONDS = 0.015  # seeing the connections and starting ping take at least this much of the warm-up
 _FACTS = {
     "machine": "uname -m",
     "kernel": "uname -r",
@@ -136,7 +137,7 @@ class Rig:
                 raise Mishap(f"setting the quotas took {waited:.0f} s; is the host's disk busy?")
             for traffic in traffics:
                 traffic.await_connections()
-            interruption.sleep(setups[0].warm_up_seconds)
+            interruption.sleep(setups[0].warm_up_seconds - _STARTING_SECONDS)
             for traffic in traffics:
                 traffic.start_ping()
             first = take_snapshot(self.control)

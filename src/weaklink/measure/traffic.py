@@ -2,6 +2,7 @@
 
 import hashlib
 import shlex
+import time
 from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any
@@ -121,12 +122,15 @@ class Traffic:
         receivers = [other(sender(way)) for way in self._case.directions]
         tables = {node: f"/proc/{slots[self._setup.traffic_slot(node)].pid}/net/{protocol}" for node in receivers}
 
+        usually_done = time.monotonic() + 0.2
+
         def arrived() -> bool:
             texts = self._control.read(tables.values())
             ports = {node: kernel.local_ports(texts[table], state) for node, table in tables.items()}
             if all(ports[other(sender(way))].count(flow.port) >= each for (way, _), flow in self._flows.items()):
                 return True
-            self.check_running(self._control.states(self.processes))
+            if time.monotonic() > usually_done:
+                self.check_running(self._control.states(self.processes))
             return False
 
         if self._flows and not interruption.wait_until(arrived, self._setup.patience_seconds):
