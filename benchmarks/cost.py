@@ -10,7 +10,7 @@ import time
 from collections.abc import Iterator
 from pathlib import Path
 
-from benchmarks.harness import WEAKLINK, Bench, Finding, at_most
+from benchmarks.harness import WEAKLINK, Bench, Finding, at_most, percent_apart
 from weaklink.errors import HostError
 from weaklink.results.sample import Sample
 from weaklink.results.store import create_store
@@ -39,6 +39,9 @@ def study(bench: Bench) -> Iterator[Finding]:
         bench.timed_run("pentium4-study", "--jobs", 2, "--set", one_line_of_the_grid, "--set", "seconds=0.3")
     run, seconds = bench.timed_run("pentium4-study", "--jobs", 2)
     yield at_most(f"minutes for the {len(run.rows)} cases of pentium4-study", seconds / 60, 15)
+    errors = [percent_apart(row["mbit_s"], row["published_mbit_s"]) for row in run.rows if row["published_mbit_s"]]
+    what = f"error of single samples against {len(errors)} published figures, median and worst, %"
+    yield Finding(what, f"{statistics.median(errors):.1f} and {max(errors):.1f}")
 
 
 def rendering(bench: Bench) -> Iterator[Finding]:

@@ -17,7 +17,9 @@ from weaklink.workflows.subjects import Subjects
 
 _SHARE = 0.25
 _CASES = "cipher: [AES-128-GCM, CHACHA20-POLY1305, AES-256-CBC]\nlink_rate: 10gbit\n"
-_ROUNDS = 4  # of real tunnels before the probe, and as many after, since the host's speed drifts
+# The host's speed drifts, as a real device's does not, so probes and real tunnels take turns.
+# Run side by side, they would slow each other unequally.
+_PROBES, _ROUNDS = 2, 3
 
 
 def _probe(rig: Rig, script: str) -> str:
@@ -44,9 +46,11 @@ def probe_loop(bench: Bench) -> Iterator[Finding]:
         def real_tunnels() -> list[list[float]]:
             return [[plain_quota_mbit_s(rig, case, _SHARE, 2) for case in cases] for _ in range(_ROUNDS)]
 
-        rounds = real_tunnels()
-        (bench.folder / "probe.txt").write_text(_probe(rig, bench.weaklink("profile", "probe")[0].stdout))
-        rounds += real_tunnels()
+        rounds, probed = real_tunnels(), ""
+        for _ in range(_PROBES):
+            probed += _probe(rig, bench.weaklink("profile", "probe")[0].stdout)
+            rounds += real_tunnels()
+    (bench.folder / "probe.txt").write_text(probed)
     bench.weaklink("profile", "new", "device", "--speed", "probe.txt")
     for row, rates in zip(bench.rows(f"cpu: device.yaml\n{_CASES}"), zip(*rounds, strict=True), strict=True):
         real = statistics.median(rates)

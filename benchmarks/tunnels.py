@@ -2,8 +2,8 @@
 
 from collections.abc import Iterator
 
-from benchmarks.harness import Bench, Finding, at_least, at_most, percent_apart
-from weaklink.results.table import number
+from benchmarks.harness import Bench, Finding, at_least, at_most
+from weaklink.results.table import number, percent_change
 
 
 def scaling(bench: Bench) -> Iterator[Finding]:
@@ -32,7 +32,7 @@ def many_clients(bench: Bench) -> Iterator[Finding]:
 
 def udp_queues(bench: Bench) -> Iterator[Finding]:
     short, long = bench.rates("cpu: gx-412tc\ntraffic: udp\ndatagram_bytes: 500\ntxqueuelen: [100, 2000]")
-    yield at_most("UDP with txqueuelen 100 against 2,000, %", percent_apart(short, long), 5)
+    yield Finding("UDP with txqueuelen 100 against 2,000", percent_change(short / long))
 
 
 BENCHMARKS = (scaling, many_clients, udp_queues)

@@ -24,7 +24,9 @@ def examples(name, language):
     return re.findall(rf"```{language}\n(.*?)```", page(name), re.DOTALL)
 
 
-@pytest.mark.parametrize(("name", "load"), [("scenarios", load_scenario), ("profiles", load_cpu), ("cost-model", load_protocol)])
+@pytest.mark.parametrize(
+    ("name", "load"), [("scenarios", load_scenario), ("profiles", load_cpu), ("cost-model", load_protocol)]
+)
 def test_example_files_load(name, load):
     assert examples(name, "yaml")
     for example in examples(name, "yaml"):
@@ -43,7 +45,9 @@ def test_every_setting_and_column_is_explained():
     assert [column for column in RESULT_COLUMNS if f"`{column}`" not in page("results")] == []
 
 
-@pytest.mark.parametrize("path", [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))], ids=lambda path: path.name)
+@pytest.mark.parametrize(
+    "path", [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))], ids=lambda path: path.name
+)
 def test_links_lead_somewhere(path):
     links = re.findall(r"\]\((?!https?:)([^)#]+)", path.read_text())
     assert [link for link in links if not (path.parent / link).exists()] == []

@@ -60,7 +60,7 @@ class _Trial:
 
 
 def gate(base: Scenario | Run, candidate: Scenario, options: GateOptions) -> tuple[GateResult, Path]:
-    if isinstance(base, Run) and (options.base_build or not base.rows):
+    if isinstance(base, Run) and (options.base_build or base.facts["kind"] == "crypto" or not base.rows):
         raise InputError(f"{base.folder} is a stored run: it must hold measured cases, and takes no base build.")
     scenarios = [(Subjects(candidate), options.run.build)]
     scenarios += [(Subjects(base), options.base_build)] if isinstance(base, Scenario) else []
