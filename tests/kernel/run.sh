@@ -1,7 +1,6 @@
 #!/bin/sh
 # Boots the distribution's own kernel under QEMU, and runs in_guest.py there: cgroup v2, netem and a real
 # bond, on both backends. The guest has no network. Needs root, on Debian or Ubuntu for x86-64.
-# ACCEL=kvm is faster where it works; the default needs nothing of the host.
 set -eu
 cd "$(dirname "$0")/../.."
 [ "$(id -u)" -eq 0 ] || { echo "Building the guest needs root. Run: sudo make test-kernel" >&2; exit 3; }
@@ -29,7 +28,7 @@ chroot "$root" python3 -m compileall -qq -j0 -x /tests/ /opt/python || true
 mke2fs -q -t ext4 -d "$root" "$work/disk" 5G
 
 echo "Booting it." >&2
-timeout --foreground 900 qemu-system-x86_64 -accel "${ACCEL:-tcg}" -cpu Nehalem -smp 2 -m 3G -nic none \
+timeout --foreground 900 qemu-system-x86_64 -accel tcg -cpu Nehalem -smp 2 -m 3G -nic none \
     -display none -monitor none -serial stdio -no-reboot -drive "file=$work/disk,format=raw,if=virtio,cache=unsafe" \
     -kernel "$(echo "$root"/boot/vmlinuz-*)" -initrd "$(echo "$root"/boot/initrd.img-*)" \
     -append "root=/dev/vda rootfstype=ext4 rw console=ttyS0 quiet panic=-1 mitigations=off init=/opt/init.sh" </dev/null | tee "$work/log"

@@ -66,3 +66,8 @@ def test_loss_is_applied_and_delay_is_never_left_out(backend):
         assert "netem" in delayed["note"]
     else:
         assert float(delayed["idle_rtt_ms"]) >= 20
+
+
+def test_udp_flows_start_on_a_very_lossy_link(netns):
+    (row,), _ = measured(netns, "cpu: host\ntraffic: udp\nstreams: 8\nlink_rate: 10mbit\nlink_loss: 30%")
+    assert float(row["loss_percent"]) > 20

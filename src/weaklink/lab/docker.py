@@ -102,6 +102,7 @@ class _DockerLab(Lab):
     def _compose_up(self, image: str) -> None:
         plan = self.plan
         environment = {
+            "COMPOSE_HTTP_TIMEOUT": "600",  # docker-compose 1.29 gives up on a busy engine after 60 s
             "WEAKLINK_IMAGE": image,
             "WEAKLINK_NODE_IMAGE": plan.build or image,
             "WEAKLINK_RUN": plan.run,

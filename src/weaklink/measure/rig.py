@@ -4,6 +4,7 @@ import shlex
 import time
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
+from dataclasses import replace
 from functools import cached_property
 
 from weaklink import interruption
@@ -21,7 +22,6 @@ from weaklink.tools import openvpn
 from weaklink.tools.keys import Keys
 
 _WATCH_SECONDS = 2.5
-_STARTING_SECONDS = 0.015  # seeing the connections and starting ping take at least this much of the warm-up
 _FACTS = {
     "machine": "uname -m",
     "kernel": "uname -r",
@@ -109,9 +109,11 @@ class Rig:
     def _prepare(self, setup: Setup) -> None:
         for node in NODES:
             self.check_mask(setup.slot_of(node, 0), setup.nodes[node].mask)
-        wiring = self._wirings[setup.lane]
-        wiring.wire(setup.case, setup.window_bytes, setup.acks, setup.queue_packets)
-        wiring.shape(setup.case.path_mtu, {node: setup.shaping(node) for node in NODES})
+        self._wirings[setup.lane].wire(setup.case, setup.window_bytes, setup.acks, setup.queue_packets)
+        self._shape(replace(setup, case=replace(setup.case, link_loss="0%")) if _loses_late(setup) else setup)
+
+    def _shape(self, setup: Setup) -> None:
+        self._wirings[setup.lane].shape(setup.case.path_mtu, {node: setup.shaping(node) for node in NODES})
 
     def check_mask(self, slot: str, mask: Mapping[str, str]) -> None:
         if mask and (slot, mask) not in self._masks_checked:
@@ -137,7 +139,10 @@ class Rig:
                 raise Mishap(f"setting the quotas took {waited:.0f} s; is the host's disk busy?")
             for traffic in traffics:
                 traffic.await_connections()
-            interruption.sleep(setups[0].warm_up_seconds - _STARTING_SECONDS)
+            if _loses_late(setups[0]):
+                interruption.sleep(setups[0].round_trip_seconds + 2 * setups[0].period_seconds)
+                self._shape(setups[0])
+            interruption.sleep(setups[0].warm_up_seconds)
             for traffic in traffics:
                 traffic.start_ping()
             first = take_snapshot(self.control)
@@ -165,3 +170,8 @@ class Rig:
         for part in parts:
             part.check_running(states)
         return states
+
+
+def _loses_late(setup: Setup) -> bool:
+    """iperf3 opens a UDP flow with one datagram each way, and hangs if either is lost."""
+    return setup.case.traffic == "udp" and setup.case.loss_percent > 0

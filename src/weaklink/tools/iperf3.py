@@ -12,6 +12,7 @@ from typing import Any
 from weaklink.errors import Mishap, SampleError
 
 _UDP_BURST = 16  # a fixed burst keeps the wake-ups per packet the same at every rate
+_LATE_START_SECONDS = 0.06  # its start-up may wait for one delayed acknowledgement
 _OUR_OWN_SIGNAL = re.compile(r"interrupt|has terminated|Broken pipe|reset by peer|unexpectedly|Connection refused")
 
 
@@ -80,8 +81,8 @@ def last_window(report: dict[str, Any], seconds: float) -> Window:
     """The whole intervals that come nearest to the report's last `seconds`."""
     intervals = [interval["sum"] for interval in report["intervals"]]
     start = intervals[-1]["end"] - seconds
-    if start < -0.1 * seconds:
-        raise SampleError(f"iperf3 ran for {intervals[-1]['end']:.1f} s of {seconds:.1f} s")
+    if start < -max(0.1 * seconds, _LATE_START_SECONDS):
+        raise Mishap(f"iperf3 ran for {intervals[-1]['end']:.1f} s of {seconds:.1f} s")
     chosen = [interval for interval in intervals if (interval["start"] + interval["end"]) / 2 >= start] or intervals[
         -1:
     ]
