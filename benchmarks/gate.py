@@ -7,6 +7,7 @@ from concurrent.futures import ThreadPoolExecutor
 
 from benchmarks.harness import Bench, Finding, at_least, at_most
 from weaklink.errors import Exit
+from weaklink.workflows.progress import say
 
 _GATES = 20
 _SLOWDOWN = 0.12
@@ -19,6 +20,9 @@ def _gates(bench: Bench, *arguments: str) -> tuple[Counter[int], float]:
     command = ("gate", scenario, scenario, "--backend", bench.backend, *arguments)
     with ThreadPoolExecutor(2) as pool:
         outcomes = list(pool.map(lambda _: bench.weaklink(*command, fine=(0, 1, 4)), range(_GATES)))
+    for done, _ in outcomes:
+        if done.returncode == Exit.INCONCLUSIVE:
+            say(done.stdout)
     return Counter(done.returncode for done, _ in outcomes), statistics.median(seconds for _, seconds in outcomes)
 
 

@@ -52,6 +52,7 @@ class _Trial:
     note: str = ""
     is_open: bool = True
     started: int = 0
+    starved: int = 0
     values: list[float] = field(default_factory=list)  # each pair's ratio; against a stored run, the speed
     ratio: Estimate | None = None
 
@@ -143,7 +144,8 @@ class _Contest:
                 for trial in random.sample(trials, len(trials)):
                     spent = trial.started >= max(_PAIRS_WITHOUT_BUDGET, self._fewest_pairs) and not budget
                     if trial.is_open and (spent or time.monotonic() > deadline):
-                        trial.close(INCONCLUSIVE, "the budget ran out; raise --budget")
+                        busy = f"; the host was too busy in {trial.starved} pairs" if trial.starved else ""
+                        trial.close(INCONCLUSIVE, f"the budget ran out{busy}; raise --budget")
                     if trial.is_open:
                         trial.started += 1
                         yield trial
@@ -173,7 +175,8 @@ class _Contest:
         samples = [outcome[-1] for outcome in outcomes if isinstance(outcome, list)]
         emulated = [sample.figures.get("profile_mbit_s") is not None for sample in samples]
         if any(limited and sample.bottleneck == "host" for limited, sample in zip(emulated, samples, strict=True)):
-            return  # its pace tunnel was starved, so the pair says nothing of the change
+            trial.starved += 1  # its pace tunnel was, so the pair says nothing of the change
+            return
         spreads = [usual_spread(emulated=all(emulated), bottleneck=sample.bottleneck) for sample in samples]
         speeds = [sample.figures.get("mbit_s") or 1000 / (sample.figures["idle_rtt_ms"] or 1) for sample in samples]
         trial.values.append(speeds[0] / speeds[1] if speeds[1:] else speeds[0])
