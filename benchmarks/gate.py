@@ -9,21 +9,22 @@ from benchmarks.harness import Bench, Finding, at_least, at_most
 from weaklink.errors import Exit
 from weaklink.workflows.progress import say
 
-_GATES = 20
+_GATES, _ALONE = 20, 4
 _SLOWDOWN = 0.12
 
 
 def _gates(bench: Bench, *arguments: str) -> tuple[Counter[int], float]:
-    """Two at a time, so each has a busy neighbour. Gives the exit codes, and the median seconds."""
+    """The exit codes, and the median seconds of a gate alone. Most run two at a time, so each has a busy neighbour."""
     scenario = bench.scenario("cpu: pi3b-plus\ncipher: AES-256-GCM\n")
     bench.timed_run(scenario, "--set", "repeats=1")  # calibrates
     command = ("gate", scenario, scenario, "--backend", bench.backend, *arguments)
+    alone = [bench.weaklink(*command, fine=(0, 1, 4)) for _ in range(_ALONE)]
     with ThreadPoolExecutor(2) as pool:
-        outcomes = list(pool.map(lambda _: bench.weaklink(*command, fine=(0, 1, 4)), range(_GATES)))
+        outcomes = [*alone, *pool.map(lambda _: bench.weaklink(*command, fine=(0, 1, 4)), range(_GATES - _ALONE))]
     for done, _ in outcomes:
         if done.returncode == Exit.INCONCLUSIVE:
             say(done.stdout)
-    return Counter(done.returncode for done, _ in outcomes), statistics.median(seconds for _, seconds in outcomes)
+    return Counter(done.returncode for done, _ in outcomes), statistics.median(seconds for _, seconds in alone)
 
 
 def gate_unchanged(bench: Bench) -> Iterator[Finding]:

@@ -32,6 +32,7 @@ def test_an_emulated_cpu(backend):
             sample["iperf3_mbit_s"] * sample["slow_motion"] * sample["pace_correction"]
         )
         assert sample["device_throttled_percent"] > 30
+        assert sample["link_percent"] == pytest.approx(100 * sample["mbit_s"] / (0.907 * 300), rel=0.1)
         assert json.loads(sample["iperf3"])[0]["sender"]["start"]["test_start"]["protocol"] == "TCP"
     assert not any(b"PRIVATE KEY" in path.read_bytes() for path in Path("out").iterdir())
 

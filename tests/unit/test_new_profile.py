@@ -30,6 +30,7 @@ PROGRESS = "Doing aes-256-cbc for 3s on 1024 size blocks: 87890 aes-256-cbc's in
         TABLE.replace(".00k", ",00k"),
         TABLE.replace("30000.00k", "30000000.00"),
         TABLE + f"aes-256-cbc{ROW.replace('30000', '29000')}aes-256-cbc{ROW.replace('30000', '36000')}",
+        f"OpenSSL 1.1.1k\n{TABLE}",
         PROGRESS,
         "Doing AES-256-CBC ops for **3s** on 1024 size blocks: **87890** AES-256-CBC ops in **3.00s**",
         "+DT:aes-256-cbc:3:1024\n+R:87890:aes-256-cbc:3.000000\n+H:1024\n+F:22:aes-256-cbc:30000000.00",

@@ -40,6 +40,11 @@ def _read(name: str, path: Path, depth: int = 0) -> Cpu:
 def parse_cpu(name: str, text: str, path: Path, depth: int = 0) -> Cpu:
     root = parse_document(text, str(path))
     file, parent = validate(ProfileFile, root), None
+    for key, series in (("tunnels", file.tunnels), ("speeds", file.speeds)):
+        for index, figures in enumerate(series):
+            if figures.source not in file.sources:
+                entry = root.mapping("A profile")[key].items()[index]
+                entry.fail(f"the source {quoted(figures.source)} is not listed. Add it under sources.")
     if file.like:
         line, lender, known = root.mapping("A profile")["like"], file.like.cpu, shipped("cpu_profiles")
         if depth >= _MAX_ANCESTORS:

@@ -116,9 +116,6 @@ class ProfileFile(Strict):
 
     @model_validator(mode="after")
     def _complete(self) -> "ProfileFile":
-        for figures in (*self.tunnels, *self.speeds):
-            if figures.source not in self.sources:
-                raise ValueError(f"the source {quoted(figures.source)} is not listed. Add it under sources.")
         missing = [name for name in ("cores", "mhz", "port", "instructions") if getattr(self.hardware, name) is None]
         if missing and not self.like:
             raise ValueError(f"hardware needs {', '.join(missing)}. Add that, or borrow it with `like: pi4`.")

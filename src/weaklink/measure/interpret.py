@@ -107,7 +107,7 @@ def _throughput(observation: Observation, scale: float, per_path: list[float]) -
     figures: Figures = {"iperf3_mbit_s": received / 1e6, "mbit_s": received * scale / 1e6}
     figures |= {f"{way}_mbit_s": observation.received_bits_s(way) * scale / 1e6 for way in case.directions}
     if math.isfinite(min(observation.setup.link_bits_s.values())):
-        figures["link_percent"] = 100 * _link_use(observation)
+        figures["link_percent"] = 100 * _link_use(observation) * scale / observation.setup.slow_motion
         ceiling = sum(observation.setup.link_bits_s[sender(way)] for way in case.directions)
         figures["link_mbit_s"] = ceiling * observation.setup.slow_motion / 1e6
     if len(per_path) > 1:

@@ -98,6 +98,7 @@ class _Builder:
 
 
 def parse_document(text: str, source: str) -> Node:
+    text = re.sub(r"(?m)^```\w*[ \t]*$", "", text)  # a fence that was copied along from Markdown
     events = yaml.parse(text, Loader=_LOADER)
     builder, root = _Builder(events, source), None
     try:

@@ -129,7 +129,9 @@ class _Reader:
             self._fail("this line is cut short or garbled. Paste the output again.")
 
     def _table_row(self, name: str, cells: list[str]) -> None:
-        if not (_primitive(name) or name == "evp" or any(cell.endswith("k") for cell in cells)):
+        if not (_primitive(name) or name == "evp"):
+            if cells[1:] and cells[-1].endswith("k"):  # a row, and not the line `OpenSSL 1.1.1k`
+                self._unused[name] = None
             return
         try:
             # Small values have no k, and are bytes per second.
