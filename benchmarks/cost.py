@@ -36,7 +36,8 @@ def overhead(bench: Bench) -> Iterator[Finding]:
 
 def study(bench: Bench) -> Iterator[Finding]:
     for one_line_of_the_grid in ("auth=SHA1", "cipher=AES-128-CBC"):  # calibrates
-        bench.timed_run("pentium4-study", "--jobs", 2, "--set", one_line_of_the_grid, "--set", "seconds=0.3")
+        brief = ("--set", one_line_of_the_grid, "--set", "seconds=0.5")
+        bench.weaklink("run", "pentium4-study", "--backend", bench.backend, "--jobs", 2, *brief, fine=(0, 1))
     run, seconds = bench.timed_run("pentium4-study", "--jobs", 2)
     yield at_most(f"minutes for the {len(run.rows)} cases of pentium4-study", seconds / 60, 15)
     errors = [percent_apart(row["mbit_s"], row["published_mbit_s"]) for row in run.rows if row["published_mbit_s"]]

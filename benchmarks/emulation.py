@@ -71,7 +71,7 @@ def slower_build(bench: Bench) -> Iterator[Finding]:
 
 def tuning(bench: Bench) -> Iterator[Finding]:
     text = "cpu: gx-412tc\nrepeats: 5\n"
-    changes = ("proto: tcp", "tun_mtu: 800", "sndbuf: 1024", "fast_io: true")
+    changes = ("proto: tcp", "tun_mtu: 800", "sndbuf: 4096", "fast_io: true")
     stock_run, _ = bench.timed_run(bench.scenario(text))
     run, _ = bench.timed_run(bench.scenario(f"{text}extra_cases: [{', '.join(f'{{{each}}}' for each in changes)}]"))
     yield at_most("new calibrations", len(run.facts["calibration"].keys() - stock_run.facts["calibration"]), 0)

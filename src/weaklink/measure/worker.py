@@ -3,8 +3,9 @@
 import math
 import statistics
 from collections import deque
-from collections.abc import Callable, Iterator
-from contextlib import ExitStack, contextmanager
+from collections.abc import Callable, Iterable, Iterator
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager
 from dataclasses import replace
 
 from weaklink.errors import SampleError
@@ -41,6 +42,11 @@ class Worker:
             self._labs[build] = self._start_lab(build)
             self._rigs[build] = Rig(self._labs[build])
         return self._rigs[build]
+
+    def start(self, builds: Iterable[str | None]) -> None:
+        """Their labs, side by side, which saves seconds with Docker."""
+        with ThreadPoolExecutor() as pool:
+            list(pool.map(self.rig, set(builds)))
 
     def any_rig(self) -> Rig:
         """Every lab's pace lane has the stock OpenVPN."""
@@ -101,9 +107,10 @@ class Worker:
             lab.close()
 
     def close(self) -> None:
-        with ExitStack() as every_lab:
-            for build in self._labs:
-                every_lab.callback(self._discard, build)
+        with ThreadPoolExecutor() as pool:  # every lab is closed, even if one fails
+            closings = [pool.submit(self._discard, build) for build in list(self._labs)]
+        for closing in closings:
+            closing.result()
 
 
 def _beyond(ratio: float, factor: float) -> bool:

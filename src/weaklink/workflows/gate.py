@@ -81,6 +81,7 @@ def gate(base: Scenario | Run, candidate: Scenario, options: GateOptions) -> tup
                 side.subject(case_id) for trial in contest.open() for side, case_id in trial.case_ids.items()
             ]:
                 with open_session(backend, subjects_used, options.run.jobs, say) as session:
+                    session.workers[0].start(side.build for side in sides)
                     for side in sides:
                         side.store.record(**session.describe(side.build))
                     calibrate(session, subjects_used)
