@@ -1,5 +1,6 @@
 """Parsers, on output stored from OpenVPN 2.6.14 and iperf3 3.12."""
 
+import json
 from dataclasses import replace
 
 import pytest
@@ -52,6 +53,12 @@ def test_iperf3s_last_intervals():
     assert iperf3.last_window(report, 1).bits_s == pytest.approx(8e6, rel=0.02)
     with pytest.raises(SampleError, match="ran for"):
         iperf3.last_window(report, 5)
+
+
+def test_a_half_written_interval_is_left_out():
+    report = json.loads((FIXTURES / "tools" / "iperf3-receiver.json").read_text())
+    report["intervals"] += [{"streams": []}, {"sum": {"start": 2}}]
+    assert iperf3.last_window(iperf3.parse_report(json.dumps(report)), 1).bits_s == pytest.approx(8e6, rel=0.02)
 
 
 def test_iperf3s_failures():

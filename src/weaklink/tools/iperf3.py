@@ -13,6 +13,7 @@ from weaklink.errors import Mishap, SampleError
 
 _UDP_BURST = 16  # a fixed burst keeps the wake-ups per packet the same at every rate
 _LATE_START_SECONDS = 0.06  # its start-up may wait for one delayed acknowledgement
+_INTERVAL_KEYS = {"start", "end", "seconds", "bytes"}
 _OUR_OWN_SIGNAL = re.compile(r"interrupt|has terminated|Broken pipe|reset by peer|unexpectedly|Connection refused")
 
 
@@ -57,6 +58,8 @@ def parse_report(output: str) -> dict[str, Any]:
         report: dict[str, Any] = json.JSONDecoder().raw_decode(output[output.index("{") :])[0]
     except ValueError:  # its signal handler is not safe, so now and then it dies without a report
         raise Mishap(f"iperf3 left no report: {output.strip()[-200:] or 'no output'}") from None
+    # The signal can also strike while an interval is half written.
+    report["intervals"] = [each for each in report.get("intervals", []) if each.get("sum", {}).keys() >= _INTERVAL_KEYS]
     error = report.get("error", "")
     if not report.get("intervals") or (error and not _OUR_OWN_SIGNAL.search(error)):
         raise SampleError(f"iperf3 failed: {error or 'it measured nothing'}")
