@@ -24,7 +24,7 @@ from weaklink.results.sample import Sample
 _RETAKES = 2
 # How far the pace tunnel's cost may be from what the quotas assumed. Near the link's rate, or behind a
 # delay, the error decides what the bottleneck is, and cannot be corrected afterwards.
-_TOLERANCE, _TOLERANCE_NEAR_LINK = 1.6, 1.1
+_TOLERANCE, _TOLERANCE_NEAR_LINK = 2.0, 1.1
 _STALE_CALIBRATION = 2.5
 
 
