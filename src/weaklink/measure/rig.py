@@ -126,17 +126,18 @@ class Rig:
     def _measure(
         self, setups: Sequence[Setup], all_tunnels: Sequence[Tunnels], traffics: Sequence[Traffic], seconds: float
     ) -> Span:
-        """The quotas are written once, when all is running: each write refills a quota."""
+        """The quotas are written once, since each write refills them.
+
+        That is before the senders start: the lab outweighs its neighbours, so unlimited traffic would starve Docker.
+        """
         quotas = {slot: quota for setup in setups for slot, quota in setup.quotas.items()}
-        # Senders come last, since unlimited traffic would slow every later start.
-        for step in (Traffic.start_receivers, Traffic.await_receivers, Traffic.start_senders):
+        for step in (Traffic.start_receivers, Traffic.await_receivers):
             for traffic in traffics:
                 step(traffic)
         try:
-            asked_at = time.monotonic()
             self.lab.limit(quotas)
-            if (waited := time.monotonic() - asked_at) > setups[0].patience_seconds:  # Docker waits for a busy disk
-                raise Mishap(f"setting the quotas took {waited:.0f} s; is the host's disk busy?")
+            for traffic in traffics:
+                traffic.start_senders()
             for traffic in traffics:
                 traffic.await_connections()
             if _loses_late(setups[0]):
