@@ -135,6 +135,18 @@ def test_a_crash_or_hang_fails_one_case_only(backend, root, program, number, not
     assert rows["failed"]["mbit_s"] == ""
 
 
+def test_a_stalled_sample_is_taken_again_and_named(netns, root):
+    with started(netns, "cpu: host\nlink_rate: 50mbit\nseconds: 2\nrepeats: 2\n") as run:
+        await_line(run, "Sample 1/")
+        time.sleep(0.7)
+        os.kill(openvpn := lab_process(run, "openvpn"), signal.SIGSTOP)
+        time.sleep(0.9)
+        os.kill(openvpn, signal.SIGCONT)
+        run.communicate()
+    (row,) = summary("out")
+    assert (row["status"], row["note"]) == ("ok", "traffic stalled in a sample, which was taken again")
+
+
 def test_a_full_disk(netns, root, tmp_path):
     disk = tmp_path / "disk"
     disk.mkdir()

@@ -36,6 +36,15 @@ def test_the_lab_is_closed_and_set_up_alike(rig):
         assert config["PidMode"] != "host"
 
 
+def test_counters_are_read_again_after_a_pause(rig, monkeypatch):
+    run, pauses = rig.control.hub.run, ["sleep 0.5; "]
+    monkeypatch.setattr(
+        rig.control.hub, "run", lambda script: run(script.replace("grep", (pauses.pop() if pauses else "") + "grep", 1))
+    )
+    assert take_snapshot(rig.control).took_seconds < 0.5
+    assert not pauses
+
+
 def test_each_emulated_core_has_a_quota_of_its_own(rig):
     rig.lab.limit({"device-core-0": Quota(3000, 25000), "device-core-1": Quota(2000, 40000)})
     rig.lab.limit({"device-core-0": None})

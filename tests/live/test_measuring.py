@@ -33,7 +33,8 @@ def test_an_emulated_cpu(backend):
         )
         assert sample["device_throttled_percent"] > 30
         assert sample["link_percent"] == pytest.approx(100 * sample["mbit_s"] / (0.907 * 300), rel=0.1)
-        assert json.loads(sample["iperf3"])[0]["sender"]["start"]["test_start"]["protocol"] == "TCP"
+        start = json.loads(sample["iperf3"])[0]["receiver"]["start"]
+        assert (start["test_start"]["protocol"], start["sock_bufsize"]) == ("TCP", 2 * 65535)
     assert not any(b"PRIVATE KEY" in path.read_bytes() for path in Path("out").iterdir())
 
 

@@ -9,16 +9,29 @@ from weaklink.lab.control import Control
 from weaklink.tools import kernel
 from weaklink.tools.kernel import CpuCounters, Traffic
 
+_INSTANT_SECONDS = 0.02
+_ATTEMPTS = 4
+_CLOCK = "date +%s.%N"
+
 
 @dataclass(frozen=True)
 class Snapshot:
     time: float
+    took_seconds: float
     cpu: dict[str, CpuCounters]  # by slot
     interfaces: dict[str, dict[str, tuple[Traffic, Traffic]]]  # by slot, then by name
     protocols: dict[str, dict[str, int]]  # by slot
 
 
 def take_snapshot(control: Control) -> Snapshot:
+    """A pause between two files would set one stretch's CPU time against another's bytes, so a slow read is redone."""
+    for _ in range(_ATTEMPTS):
+        if (snapshot := _read(control)).took_seconds <= _INSTANT_SECONDS:
+            break
+    return snapshot
+
+
+def _read(control: Control) -> Snapshot:
     slots = control.lab.slots
     devices = {name: f"/proc/{slots[name].pid}/net/dev" for name in NETWORK_HOSTS if not name.endswith("-lan")}
     protocols = {
@@ -28,12 +41,13 @@ def take_snapshot(control: Control) -> Snapshot:
     }
     paths = [path for slot in slots.values() for path in slot.cgroup_files]
     paths += [*devices.values(), *(path for pair in protocols.values() for path in pair)]
-    time, _, listing = control.hub.run(f"date +%s.%N; grep -Hs '' {shlex.join(paths)}; true").partition("\n")
-    files = kernel.split_files(listing)
+    began, *listing, ended = control.hub.run(f"{_CLOCK}; grep -Hs '' {shlex.join(paths)}; {_CLOCK}").splitlines()
+    files = kernel.split_files("\n".join(listing))
     if missing := [path for path in paths if path not in files]:
         raise SampleError(f"cannot read {missing[0]}; part of the lab has gone")
     return Snapshot(
-        float(time),
+        float(began),
+        float(ended) - float(began),
         {name: kernel.cpu_counters({path: files[path] for path in slot.cgroup_files}) for name, slot in slots.items()},
         {name: kernel.interface_counters(files[path]) for name, path in devices.items()},
         {name: kernel.protocol_counters("\n".join(files[path] for path in pair)) for name, pair in protocols.items()},

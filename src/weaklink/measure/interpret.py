@@ -7,7 +7,7 @@ from dataclasses import asdict
 from weaklink.lab.backend import NODES
 from weaklink.lab.wiring import other, process_count, traffic_host
 from weaklink.measure.observation import Observation
-from weaklink.measure.pace import PaceReading
+from weaklink.measure.pace import TOLERANCE, PaceReading
 from weaklink.measure.setup import sender
 from weaklink.results.sample import Sample
 from weaklink.results.statistics import fairness, percentile
@@ -25,6 +25,7 @@ def interpret(observation: Observation, pace: PaceReading | None) -> Sample:
     bottleneck, notes = None, list(observation.remarks)
     details: dict[str, object] = {
         "seconds": span.seconds,
+        "reading_seconds": round(max(span.first.took_seconds, span.last.took_seconds), 4),
         "quotas": {slot: asdict(quota) for slot, quota in setup.quotas.items()},
         "masks": {node: dict(setup.nodes[node].mask) for node in NODES},
         "cpu_seconds": {slot: round(span.cpu_seconds(slot), 5) for slot in span.last.cpu},
@@ -48,7 +49,7 @@ def interpret(observation: Observation, pace: PaceReading | None) -> Sample:
             **_transport(observation),
         }
         details["tunnel_mbit_s"] = per_path
-        notes += _doubts(observation, bottleneck)
+        notes += _doubts(observation, pace, bottleneck)
     reports = [{"direction": flow.direction, "path": flow.path, **flow.reports} for flow in observation.flows]
     return Sample(figures, bottleneck, notes, details, reports)
 
@@ -79,7 +80,7 @@ def _bottleneck(observation: Observation, pace: PaceReading | None) -> str:
     setup, span = observation.setup, observation.span
     if _link_use(observation) >= _FULL_LINK:
         return "link"
-    if pace and pace.starved:
+    if pace and pace.disturbed:
         return "host"
     candidates = [node for node in NODES if setup.case.tunnels and (setup.nodes[node].quota or not setup.limited)]
     # In a tie, the device is the one that was asked about.
@@ -160,8 +161,10 @@ def _latency(observation: Observation) -> Figures:
     return figures
 
 
-def _doubts(observation: Observation, bottleneck: str) -> list[str]:
+def _doubts(observation: Observation, pace: PaceReading | None, bottleneck: str) -> list[str]:
     setup, span = observation.setup, observation.span
+    if bottleneck == "host" and pace and pace.strays(TOLERANCE):
+        return ["the host's speed kept changing, so this figure may be far off"]
     if bottleneck == "host" and setup.limited:
         return ["the host was too busy to give the lab its CPU time, so this figure may be low"]
     if "sack" in observation.methods:

@@ -17,6 +17,8 @@ from weaklink.scenario.case import HOST, Case
 
 _OPEN_LINK_BITS_S = 20e9  # never full, but it passes through a shaper, as a case's link does
 _STARVED_BELOW = 0.92
+TOLERANCE = 2.0  # how far the pace tunnel's cost may be from what the quotas assumed
+_LARGEST_STEP = 4.0
 
 
 def stock_twin(case: Case) -> Case:
@@ -55,11 +57,18 @@ class PaceReading:
     spent: float  # the share of its quota that the busier node got to use
 
     @property
-    def starved(self) -> bool:
-        return self.spent < _STARVED_BELOW
+    def disturbed(self) -> bool:
+        return self.spent < _STARVED_BELOW or self.strays(TOLERANCE)
 
     def slowness(self, node: str) -> float:
         return self.measured[node] / self.assumed[node]
+
+    def strays(self, factor: float) -> bool:
+        return any(not 1 / factor <= self.slowness(node) <= factor for node in self.assumed)
+
+    def next_cost(self, node: str) -> float:
+        """What to assume from now on. A pause of the host is charged to whatever ran, so a wild reading is bounded."""
+        return self.assumed[node] * min(max(self.slowness(node), 1 / _LARGEST_STEP), _LARGEST_STEP)
 
 
 def read_pace(observation: Observation, assumed: Mapping[str, float]) -> PaceReading:

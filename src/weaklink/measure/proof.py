@@ -1,6 +1,6 @@
 """Checks a finished observation against what was asked for. Logs and masks are checked as tunnels start."""
 
-from weaklink.errors import SampleError
+from weaklink.errors import SampleError, Stall
 from weaklink.lab.backend import NODES
 from weaklink.lab.wiring import other
 from weaklink.measure.observation import Observation
@@ -17,7 +17,7 @@ def verify(observation: Observation) -> None:
         if not observation.round_trips_ms:
             raise SampleError("no ping was answered; give the sample more seconds")
         return
-    _verify_steady(observation)
+    verify_steady(observation)
     for direction in observation.setup.case.directions:
         _verify_crossing(observation, direction)
         if observation.setup.case.compresses:
@@ -37,16 +37,16 @@ def _verify_quotas(observation: Observation) -> None:
             raise SampleError(f"{slot} used {span.cpu_share(slot):.0%} of a core under a quota of {quota.share:.0%}")
 
 
-def _verify_steady(observation: Observation) -> None:
+def verify_steady(observation: Observation) -> None:
     setup = observation.setup
     if not observation.received_bits_s():
-        raise SampleError("iperf3 received nothing")
+        raise Stall("iperf3 received nothing")
     if setup.case.loss_percent or setup.case.layout == "bond":
         return  # there, TCP may rightly wait out a time-out
     silence = min(flow.received.longest_silence for flow in observation.flows)
     slowest_link = min(setup.link_bits_s.values())
     if silence > max(0.55, 8 * setup.period_seconds, 4 * setup.round_trip_seconds, 2e5 / slowest_link):
-        raise SampleError(f"traffic stalled for {silence:.1f} s; OpenVPN or iperf3 hung")
+        raise Stall(f"traffic stalled for {silence:.1f} s; OpenVPN or iperf3 hung")
 
 
 def _verify_crossing(observation: Observation, direction: str) -> None:

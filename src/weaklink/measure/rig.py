@@ -3,24 +3,25 @@
 import shlex
 import time
 from collections.abc import Mapping, Sequence
-from contextlib import suppress
 from dataclasses import replace
 from functools import cached_property
 
 from weaklink import interruption
 from weaklink.cpu.mask import mask_held
-from weaklink.errors import Mishap, SampleError, Unsupported
+from weaklink.errors import Mishap, SampleError, Stall, Unsupported
 from weaklink.lab.backend import LANES, NODES, PACE_LANE, Lab, core_slot
 from weaklink.lab.control import Control, Process
 from weaklink.lab.counters import Span, take_snapshot
 from weaklink.lab.wiring import Wiring, install_scripts
 from weaklink.measure.observation import Observation
+from weaklink.measure.proof import verify_steady
 from weaklink.measure.setup import Setup, sender
 from weaklink.measure.traffic import Traffic
 from weaklink.measure.tunnels import Tunnels
 from weaklink.tools import openvpn
 from weaklink.tools.keys import Keys
 
+_RETRIES = 2
 _WATCH_SECONDS = 2.5
 _FACTS = {
     "machine": "uname -m",
@@ -64,10 +65,20 @@ class Rig:
         return True
 
     def observe(self, setups: Sequence[Setup], seconds: float) -> list[Observation]:
-        for _ in range(2):
-            with suppress(Mishap):
-                return self._observe(setups, seconds)
-        return self._observe(setups, seconds)
+        remarks: list[str] = []
+        for _ in range(_RETRIES):
+            try:
+                observations = self._observe(setups, seconds)
+                for each in observations if setups[0].case.traffic == "tcp" else ():  # UDP is redone until it settles
+                    verify_steady(each)
+                break
+            except Stall:
+                remarks = ["traffic stalled in a sample, which was taken again"]
+            except Mishap:
+                pass
+        else:
+            observations = self._observe(setups, seconds)
+        return [replace(each, remarks=[*each.remarks, *remarks]) for each in observations]
 
     def _observe(self, setups: Sequence[Setup], seconds: float) -> list[Observation]:
         self.schedule(limited=setups[0].limited)

@@ -41,6 +41,9 @@ class Traffic:
             buffer = self._largest_buffer() if self._case.traffic == "udp" else None
             if 0 < setup.window_bytes < UNSCALED_WINDOW:
                 buffer = setup.window_bytes
+            elif setup.window_bytes == UNSCALED_WINDOW:
+                # While a receive buffer grows, Linux acknowledges every segment, which slows the tunnel by a third.
+                buffer = 2 * UNSCALED_WINDOW
             for direction in self._case.directions:
                 for path in range(self._case.paths):
                     self._flows[direction, path] = self._flow(direction, path, port + len(self._flows), seconds, buffer)
@@ -134,7 +137,7 @@ class Traffic:
             return False
 
         if self._flows and not interruption.wait_until(arrived, self._setup.patience_seconds):
-            raise SampleError("iperf3 hung while starting")
+            raise Mishap("iperf3 hung while starting")
 
     def start_ping(self) -> None:
         interval = _PING_INTERVAL[self._case.traffic] * self._setup.slow_motion

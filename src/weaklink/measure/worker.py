@@ -22,9 +22,8 @@ from weaklink.measure.subject import Subject
 from weaklink.results.sample import Sample
 
 _RETAKES = 2
-# How far the pace tunnel's cost may be from what the quotas assumed. Near the link's rate, or behind a
-# delay, the error decides what the bottleneck is, and cannot be corrected afterwards.
-_TOLERANCE, _TOLERANCE_NEAR_LINK = 2.0, 1.1
+# Near the link's rate, or behind a delay, a quota's error decides what the bottleneck is, and cannot be corrected.
+_TOLERANCE_NEAR_LINK = 1.1
 _STALE_CALIBRATION = 2.5
 
 
@@ -83,7 +82,7 @@ class Worker:
                 sample, figures=sample.figures | {"profile_mbit_s": subject.expected_bits_s() / 1e6}, kept=kept
             )
             if pace:
-                slowness = {node: measured / pace_cost.of(node) for node, measured in pace.measured.items()}
+                slowness = {node: pace.next_cost(node) / pace_cost.of(node) for node in pace.assumed}
                 self._recent_slowness.append(statistics.mean(slowness.values()))
             if kept:
                 break
@@ -124,5 +123,4 @@ def _is_disturbed(subject: Subject, pace: PaceReading) -> bool:
     near_link = (
         not _beyond(subject.expected_bits_s() / min(link, 1e12) / 0.9, 1.35) or case.delay_seconds or case.loss_percent
     )
-    tolerance = _TOLERANCE_NEAR_LINK if near_link else _TOLERANCE
-    return pace.starved or any(_beyond(pace.slowness(node), tolerance) for node in pace.assumed)
+    return pace.disturbed or (bool(near_link) and pace.strays(_TOLERANCE_NEAR_LINK))
