@@ -75,7 +75,10 @@ make_environment() {
         "$python" -m venv "$venv"
     fi
     echo "Setting up Python in $venv. This happens once." >&2
-    "$venv/bin/python" -m pip install --quiet --disable-pip-version-check --no-compile --editable ".$extra" >&2
+    # Python compiles what it uses on first import, unless told to write no bytecode: then every start would.
+    compile=--no-compile
+    [ -z "${PYTHONDONTWRITEBYTECODE:-}" ] || compile=--compile
+    "$venv/bin/python" -m pip install --quiet --disable-pip-version-check $compile --editable ".$extra" >&2
     echo "$state" | tee "$venv/.installed" >"$stamp"
     if [ "$(id -u)" -eq 0 ] && [ -n "${SUDO_UID:-}" ]; then
         chown -hR "$SUDO_UID:${SUDO_GID:-$SUDO_UID}" "$venv"

@@ -28,7 +28,9 @@ chroot "$root" python3 -m compileall -qq -j0 -x /tests/ /opt/python || true
 mke2fs -q -t ext4 -d "$root" "$work/disk" 5G
 
 echo "Booting it." >&2
-timeout --foreground 900 qemu-system-x86_64 -accel tcg -cpu Nehalem -smp 2 -m 3G -nic none \
+# With -icount the guest's clock follows its instructions. Otherwise a pause on a busy host is charged to
+# whatever ran in the guest, and a small quota takes many seconds to pay that off.
+timeout --foreground 1000 qemu-system-x86_64 -accel tcg -icount shift=1 -cpu Nehalem -m 3G -nic none \
     -display none -monitor none -serial stdio -no-reboot -drive "file=$work/disk,format=raw,if=virtio,cache=unsafe" \
     -kernel "$(echo "$root"/boot/vmlinuz-*)" -initrd "$(echo "$root"/boot/initrd.img-*)" \
     -append "root=/dev/vda rootfstype=ext4 rw console=ttyS0 quiet panic=-1 mitigations=off init=/opt/init.sh" </dev/null | tee "$work/log"
