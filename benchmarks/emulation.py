@@ -71,15 +71,18 @@ def slower_build(bench: Bench) -> Iterator[Finding]:
 
 def tuning(bench: Bench) -> Iterator[Finding]:
     text = "cpu: gx-412tc\nrepeats: 5\n"
-    changes = ("proto: tcp", "tun_mtu: 800", "sndbuf: 4096", "fast_io: true")
+    # A UDP socket's send buffer never fills on a link that has room, so sndbuf is tried over TCP.
+    baselines = {"proto: tcp": 0, "tun_mtu: 800": 0, "fast_io: true": 0, "proto: tcp, sndbuf: 4096": 1}
     stock_run, _ = bench.timed_run(bench.scenario(text))
-    run, _ = bench.timed_run(bench.scenario(f"{text}extra_cases: [{', '.join(f'{{{each}}}' for each in changes)}]"))
+    run, _ = bench.timed_run(bench.scenario(f"{text}extra_cases: [{', '.join(f'{{{each}}}' for each in baselines)}]"))
     yield at_most("new calibrations", len(run.facts["calibration"].keys() - stock_run.facts["calibration"]), 0)
-    for change, row in zip(changes, run.rows[1:], strict=True):
-        ratio = row.speed_against(run.rows[0])
+    for (change, baseline), row in zip(baselines.items(), run.rows[1:], strict=True):
+        ratio = row.speed_against(run.rows[baseline])
         assert ratio
         low, high = map(percent_change, ratio.interval())
-        yield Finding(f"effect of {change}", f"{percent_change(ratio.value)} ({low} to {high})")
+        shows = not ratio.interval()[0] <= 1 <= ratio.interval()[1]
+        effect = f"{percent_change(ratio.value)} ({low} to {high})"
+        yield Finding(f"effect of {change.split(', ')[-1]}", effect, "beyond noise", shows)
 
 
 def by_hand(bench: Bench) -> Iterator[Finding]:
