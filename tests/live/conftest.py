@@ -24,6 +24,16 @@ def backend(request):
 
 
 @pytest.fixture(scope="session")
+def quickest():
+    """For what the backends share. A netns lab starts seconds sooner."""
+    try:
+        choose_backend("netns").prepare(None, print)
+    except HostError:
+        return usable("docker")
+    return "netns"
+
+
+@pytest.fixture(scope="session")
 def netns():
     return usable("netns")
 

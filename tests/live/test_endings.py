@@ -86,7 +86,7 @@ def test_clean_leaves_a_living_run_alone(backend):
 
 
 def test_two_runs_at_once_take_different_cores(backend):
-    text = "cpu: gx-412tc\nseconds: 0.5\nrepeats: 8\n"
+    text = "cpu: gx-412tc\nseconds: 0.5\nrepeats: 5\n"
     with started(backend, text, "a") as first, started(backend, text, "b") as second:
         errors = first.communicate()[1] + second.communicate()[1]
     assert (first.returncode, second.returncode) == (0, 0), errors

@@ -75,8 +75,8 @@ def test_an_uneven_link(netns):
     assert rate(both) == pytest.approx(float(both["send_mbit_s"]) + float(both["receive_mbit_s"]), rel=1e-4)
 
 
-def test_a_weak_peer_is_the_bottleneck(backend):
-    (row,), _ = measured(backend, "cpu: [pi5]\npeer_cpu: pentium4\nseconds: 1")
+def test_a_weak_peer_is_the_bottleneck(quickest):
+    (row,), _ = measured(quickest, "cpu: [pi5]\npeer_cpu: pentium4\nseconds: 1")
     assert row["bottleneck"] in ("peer", "host")
     assert rate(row) < 100
 

@@ -4,8 +4,8 @@ import pytest
 from helpers import measured, rate
 
 
-def test_tunnels_add_up_to_the_core_count(backend):
-    rows, _ = measured(backend, "cpu: [atom-c2758, pentium4]\ntunnels: [1, 4]\nseconds: 1")
+def test_tunnels_add_up_to_the_core_count(quickest):
+    rows, _ = measured(quickest, "cpu: [atom-c2758, pentium4]\ntunnels: [1, 4]\nseconds: 1")
     atom_1, atom_4, pentium_1, pentium_4 = map(rate, rows)
     assert atom_4 > 2.5 * atom_1
     assert pentium_4 < 1.5 * pentium_1
@@ -13,10 +13,10 @@ def test_tunnels_add_up_to_the_core_count(backend):
     assert 0 < float(rows[1]["slowest_tunnel_mbit_s"]) <= atom_4 / 4
 
 
-def test_a_server_has_one_core_and_many_clients(backend):
+def test_a_server_has_one_core_and_many_clients(quickest):
     text = "cpu: gx-412tc\nlayout: server\ntunnels: [1, 16]\nseconds: 1\n"
     (one, many, mixed), _ = measured(
-        backend, text + "extra_cases: [{tunnels: 3, dev: tap, client_ciphers: 'AES-128-CBC:chacha20'}]"
+        quickest, text + "extra_cases: [{tunnels: 3, dev: tap, client_ciphers: 'AES-128-CBC:chacha20'}]"
     )
     assert rate(many) < 1.6 * rate(one)
     shares = [float(share) for share in many["tunnel_shares_percent"].split()]
@@ -26,26 +26,28 @@ def test_a_server_has_one_core_and_many_clients(backend):
     assert (mixed["status"], mixed["cipher"]) == ("ok", "")
 
 
-def test_a_bond_carries_one_flow_over_all_its_tunnels(backend):
+def test_a_bond_carries_one_flow_over_all_its_tunnels(quickest):
     text = "cpu: opteron-2386\nlayout: bond\ntunnels: [1, 3]\nkeying: static\ncipher: BF-CBC\nauth: SHA1\nseconds: 1\n"
-    (one, three, on_the_nodes), _ = measured(backend, text + "extra_cases: [{tunnels: 2, role: endpoint}]")
+    (one, three, on_the_nodes), _ = measured(quickest, text + "extra_cases: [{tunnels: 2, role: endpoint}]")
     assert rate(three) > 1.4 * rate(one)
     assert three["bond_method"] in ("kernel", "nftables")
     assert float(three["reordered_percent"]) > float(one["reordered_percent"])
     assert (three["dev"], on_the_nodes["status"]) == ("tap", "ok")
 
 
-def test_udp_follows_the_cpu_and_not_the_queue(backend):
-    rows, _ = measured(backend, "cpu: gx-412tc\ntraffic: udp\ndatagram_bytes: 500\ntxqueuelen: [100, 2000]\nseconds: 1")
+def test_udp_follows_the_cpu_and_not_the_queue(quickest):
+    rows, _ = measured(
+        quickest, "cpu: gx-412tc\ntraffic: udp\ndatagram_bytes: 500\ntxqueuelen: [100, 2000]\nseconds: 1"
+    )
     for row in rows:
         assert rate(row) == pytest.approx(float(row["profile_mbit_s"]), rel=0.3)
         assert float(row["packets_s"]) == pytest.approx(rate(row) * 1e6 / 8 / 500, rel=1e-3)
         assert float(row["loss_percent"]) > 2
 
 
-def test_the_bare_link_and_idle_latency(backend):
+def test_the_bare_link_and_idle_latency(quickest):
     rows, _ = measured(
-        backend,
+        quickest,
         "cpu: host\ntunnels: [0, 1]\ntraffic: [tcp, ping]\nlink_rate: 50mbit\n"
         "extra_cases: [{tunnels: 0, traffic: tcp, role: endpoint}]",
     )
@@ -56,10 +58,10 @@ def test_the_bare_link_and_idle_latency(backend):
     assert 0 < float(bare_ping["idle_rtt_ms"]) < float(tunnel_ping["idle_rtt_ms"]) < float(tunnel["loaded_rtt_ms"])
 
 
-def test_loss_is_applied_and_delay_is_never_left_out(backend):
+def test_loss_is_applied_and_delay_is_never_left_out(quickest):
     text = "cpu: host\nlink_rate: 20mbit\nlink_loss: 3%\nseconds: 1\n"
     text += "extra_cases: [{link_loss: 0, link_delay: 10ms, traffic: ping}]"
-    (lossy, delayed), done = measured(backend, text, expect=(0, 3))
+    (lossy, delayed), done = measured(quickest, text, expect=(0, 3))
     assert float(lossy["retransmits"]) > 3
     if done.returncode == 3:
         assert (delayed["status"], delayed["idle_rtt_ms"]) == ("skipped", "")
@@ -71,3 +73,27 @@ def test_loss_is_applied_and_delay_is_never_left_out(backend):
 def test_udp_flows_start_on_a_very_lossy_link(netns):
     (row,), _ = measured(netns, "cpu: host\ntraffic: udp\nstreams: 8\nlink_rate: 10mbit\nlink_loss: 30%")
     assert float(row["loss_percent"]) > 20
+
+
+def test_every_kind_of_network_in_containers(docker):
+    rows, _ = measured(
+        docker,
+        """
+cpu: gx-412tc
+extra_cases:
+  - {tunnels: 4}
+  - {tunnels: 8, layout: server}
+  - {tunnels: 3, layout: bond, keying: static, cipher: AES-128-CBC, auth: SHA1}
+  - {traffic: udp, datagram_bytes: 500}
+  - {peer_cpu: pentium4}
+  - {cpu: host, tunnels: 0, link_rate: 50mbit, link_loss: 3%}
+  - {cpu: host, traffic: ping}
+""",
+    )
+    one, parallel, server, bond, udp, weak_peer, lossy, ping = rows
+    assert rate(server) < 1.6 * rate(one) < rate(parallel)
+    assert float(bond["reordered_percent"]) > float(one["reordered_percent"])
+    assert rate(udp) == pytest.approx(float(udp["profile_mbit_s"]), rel=0.3)
+    assert float(weak_peer["peer_throttled_percent"]) > 30
+    assert float(lossy["retransmits"]) > 3
+    assert float(ping["idle_rtt_ms"]) > 0

@@ -6,7 +6,7 @@ import jsonschema
 import pytest
 import yaml
 from helpers import ROOT, scenario
-from hypothesis import given
+from hypothesis import example, given
 from hypothesis import strategies as st
 
 from weaklink.errors import InputError
@@ -148,6 +148,7 @@ def test_oversized_input_is_refused():
 
 
 @given(st.sampled_from([*AXES, *OPTIONS, "exclude", "extra_cases"]), st.text(max_size=30))
+@example("peer_cpu", "{")
 def test_any_text_gives_cases_or_a_placed_error(name, text):
     try:
         assert scenario(f"cpu: host\n{name}: {text}").cases

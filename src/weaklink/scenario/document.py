@@ -112,7 +112,8 @@ def parse_document(text: str, source: str) -> Node:
         mark = error.context_mark or error.problem_mark
         line = min(mark.line if mark else 0, text.rstrip("\n").count("\n"))
         cure = "Check brackets and indentation, and quote any text that holds a colon."
-        if re.match(r" *\t", text.split("\n")[error.problem_mark.line if error.problem_mark else 0]):
+        # The parser may point past the last line.
+        if error.problem_mark and re.match(r" *\t", "\n".join(text.split("\n")[error.problem_mark.line :])):
             cure = "Indent with spaces, not tabs."
         raise InputError(f"{source}:{line + 1}: this is not valid YAML ({error.problem}). {cure}") from None
     except yaml.reader.ReaderError as error:
