@@ -7,9 +7,15 @@ set -eu
 here=$1 there=$2 dev=$3 devices=$4 paths=$5 mtu=$6 queue=$7 bond=$8 lan_pid=${9:-}
 
 # Everything made here is in one group, which the kernel deletes in a single step.
-if [ -n "$(ip -o link show group 7)" ]; then
-    ip link delete group 7
-fi
+made=$(ip -o link show group 7)
+[ -z "$made" ] || ip link delete group 7
+# A bond's rules outlive it, and newer kernels would apply them to the next devices of the same names.
+case $made in
+*' bond'[:@]*)
+    nft delete table netdev bond 2>/dev/null || true
+    nft delete table ip acks 2>/dev/null || true
+    ;;
+esac
 ip route flush root "10.$there.0.0/16"
 ip address flush dev wan to "10.$here.0.0/16"
 

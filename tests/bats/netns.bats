@@ -61,6 +61,13 @@ wire() { inside "$1" sh "$ROOT/netns/$2" "${@:3}"; }
     [[ $(inside "$near" ip link show bond) == *"master br-bond"* ]]
 }
 
+@test "a bond leaves no rule behind for the next wiring" {
+    wire "$near" node.sh 1 2 tap 2 1 1500 500 yes
+    wire "$near" endpoint.sh 1 2 65535 plain bond
+    wire "$near" node.sh 1 2 tun 1 1 1500 500 no
+    [ -z "$(inside "$near" nft list tables)" ]
+}
+
 @test "endpoint.sh fixes the TCP window" {
     wire "$near" endpoint.sh 1 2 65535 usual wan
     [[ $(inside "$near" ip route show 10.2.0.2) == *"src 10.1.0.2 window 65535"* ]]
