@@ -23,7 +23,7 @@ def scaling(bench: Bench) -> Iterator[Finding]:
 
 def many_clients(bench: Bench) -> Iterator[Finding]:
     text = "cpu: gx-412tc\nlayout: server\nrepeats: 2\ntunnels: "
-    bench.rows(f"{text}1")  # calibrates
+    bench.rows(f"{text}[1, 16, 64]", "--set", "repeats=1", "--set", "seconds=1")  # calibrates
     seconds = {count: bench.timed_run(bench.scenario(f"{text}{count}"))[1] for count in (1, 16, 64)}
     each = {count: (seconds[count] - seconds[1]) / 2 / (count - 1) for count in (16, 64)}
     yield Finding("set-up seconds per client, at 16 and at 64", " and ".join(map(number, each.values())))

@@ -1,6 +1,22 @@
 import pytest
+from helpers import scenario
 
-from weaklink.measure.pace import PaceReading
+from weaklink.measure.pace import PaceReading, stock_twin
+
+
+@pytest.mark.parametrize(
+    ("lines", "flows"),
+    [
+        ("tunnels: 4", 1),
+        ("streams: 32", 32),
+        ("tunnels: 20\nlayout: server", 20),
+        ("tunnels: 20\nlayout: server\nstreams: 8", 64),
+        ("tunnels: 20\nlayout: server\ntraffic: udp", 1),
+    ],
+)
+def test_the_twin_carries_as_many_flows_as_one_process_of_the_case(lines, flows):
+    twin = stock_twin(scenario(f"cpu: pi4\n{lines}").cases[0])
+    assert (twin.tunnels, twin.streams, stock_twin(twin)) == (1, flows, twin)
 
 
 def reading(slowness, spent=1.0):

@@ -126,6 +126,7 @@ def test_extra_cases_exclude_and_overrides():
         ("proto: tcp\nfragment: 1300", "only with proto: udp"),
         ("layout: bond\ndev: tun", "needs dev: tap"),
         ("pinned: false", "migration or NUMA"),
+        ("tunnels: 64\nstreams: 32", "at most 256 flows"),
         ("client_ciphers: none", "needs layout: server"),
     ],
 )

@@ -55,6 +55,13 @@ def test_iperf3s_last_intervals():
         iperf3.last_window(report, 5)
 
 
+def test_the_wait_to_end_is_no_part_of_the_rate():
+    intervals = [{"start": n / 10, "end": (n + 1) / 10, "seconds": 0.1, "bytes": 1000} for n in range(25)]
+    intervals.append({"start": 2.5, "end": 2.9, "seconds": 0.4, "bytes": 0})
+    window = iperf3.last_window({"intervals": [{"sum": each} for each in intervals]}, 2, ended_late=True)
+    assert (window.seconds, window.bits_s) == pytest.approx((2, 80_000))
+
+
 def test_a_half_written_interval_is_left_out():
     report = json.loads((FIXTURES / "tools" / "iperf3-receiver.json").read_text())
     report["intervals"] += [{"streams": []}, {"sum": {"start": 2}}]

@@ -28,7 +28,7 @@ class Shell:
         )
         self._marker = secrets.token_hex(8)
         self._answer = re.compile(rf"\n{self._marker} (\d+)\n".encode())
-        self._received = b""
+        self._received = bytearray()
         self._unanswered = 0
         # If weaklink is killed, the shell reads end-of-file and takes its own children with it.
         self.submit(
@@ -65,7 +65,9 @@ class Shell:
     def _next_answer(self) -> tuple[int, str]:
         assert self._process.stdout
         deadline = time.monotonic() + _PATIENCE_SECONDS
-        while not (found := self._answer.search(self._received)):
+        searched = 0  # output can run to many megabytes, so each part is searched only once
+        while not (found := self._answer.search(self._received, searched)):
+            searched = max(0, len(self._received) - 2 * len(self._marker))
             if not select.select([self._process.stdout], [], [], 1)[0]:
                 interruption.check()
                 if time.monotonic() > deadline:

@@ -48,7 +48,8 @@ class Probe:
         payload = hashlib.sha256(content).hexdigest()[:12] if content else self.payload.kind
         masks = (f"{node}:{'+'.join(sorted(sets))}" for node, sets in self.instructions.items())
         words = (self.name, case.compression, payload, case.keying, case.role, case.traffic, case.datagram_bytes)
-        return " ".join(map(str, filter(None, (*words, case.direction, case.dev, *masks))))
+        flows = f"{case.streams} flows" if case.streams > 1 else None
+        return " ".join(map(str, filter(None, (*words, flows, case.direction, case.dev, *masks))))
 
 
 def probes_for(case: Case, payload: Payload, instructions: Mapping[str, frozenset[str]]) -> list[tuple[Probe, float]]:

@@ -16,6 +16,7 @@ from weaklink.measure.setup import NodeSetup, Setup
 from weaklink.scenario.case import HOST, Case
 
 _OPEN_LINK_BITS_S = 20e9  # never full, but it passes through a shaper, as a case's link does
+_MOST_FLOWS = 64  # by then the windows are at their smallest
 _STARVED_BELOW = 0.92
 TOLERANCE = 2.0  # how far the pace tunnel's cost may be from what the quotas assumed
 _LARGEST_STEP = 4.0
@@ -31,9 +32,15 @@ def stock_twin(case: Case) -> Case:
         keying=case.keying,
         layout="bond" if case.layout == "bond" else "parallel",
         traffic="udp" if case.traffic == "udp" else "tcp",
+        streams=_flows_per_process(case) if case.traffic == "tcp" else 1,
         datagram_bytes=case.datagram_bytes,
         direction=case.direction,
     ).normalised()
+
+
+def _flows_per_process(case: Case) -> int:
+    """The lab gives many flows small windows, which draw more acknowledgements. The twin must bear those too."""
+    return min(_MOST_FLOWS, case.streams * (case.tunnels if case.layout == "server" else 1))
 
 
 def pace_setup(twin: Case, payload: Payload, nodes: Mapping[str, NodeSetup], expected_bits_s: float) -> Setup:

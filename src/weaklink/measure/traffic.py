@@ -16,6 +16,7 @@ from weaklink.tools import iperf3, kernel, ping
 
 _PING_INTERVAL = {"ping": 0.02, "tcp": 0.05, "udp": 0.05}
 _DEFAULT_BUFFER_LIMIT = 212_992
+_FEW_FLOWS = 2  # the processes of more take a noticeable time to end, one after another
 # Writes whole blocks, for ever: iperf3 stops at end of file, and shrinks its block after a short read.
 _FEEDER = 'exec >"$1"; while dd if="$2" bs="$3" count="$4" status=none; do :; done'
 
@@ -162,11 +163,12 @@ class Traffic:
 
     def results(self, seconds: float) -> list[FlowResult]:
         logs, results = self._control.logs(self._iperfs.values()), []
+        crowded = len(self._flows) > _FEW_FLOWS
         for direction, path in self._flows:
             reports = {
                 end: iperf3.parse_report(logs[self._iperfs[direction, path, end]]) for end in ("receiver", "sender")
             }
-            received, sent = (iperf3.last_window(report, seconds) for report in reports.values())
+            received, sent = (iperf3.last_window(report, seconds, ended_late=crowded) for report in reports.values())
             results.append(FlowResult(direction, path, received, sent, reports))
         return results
 

@@ -3,6 +3,8 @@
 from weaklink.scenario.algorithms import works_with_static_key
 from weaklink.scenario.case import Case
 
+_MOST_FLOWS = 256  # iperf3 reports on each, ten times a second
+
 
 def why_impossible(case: Case) -> str | None:
     static = case.keying == "static"
@@ -11,6 +13,10 @@ def why_impossible(case: Case) -> str | None:
         (
             static and not all(map(works_with_static_key, case.ciphers)),
             f"{case.cipher} needs keying: tls; a static key takes only CBC ciphers or none",
+        ),
+        (
+            case.paths * case.streams * len(case.directions) > _MOST_FLOWS,
+            f"a lab carries at most {_MOST_FLOWS} flows; use fewer streams",
         ),
         (case.fragment and case.proto == "tcp", "fragment works only with proto: udp"),
         (case.layout == "bond" and case.dev == "tun", "a bond needs dev: tap"),

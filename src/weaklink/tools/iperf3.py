@@ -80,15 +80,19 @@ class Window:
         return self.bytes * 8 / self.seconds
 
 
-def last_window(report: dict[str, Any], seconds: float) -> Window:
-    """The whole intervals that come nearest to the report's last `seconds`."""
+def last_window(report: dict[str, Any], seconds: float, *, ended_late: bool = False) -> Window:
+    """The whole intervals that come nearest to the report's last `seconds`.
+
+    A process that waited its turn to end counts that wait, without traffic, into its final interval.
+    """
     intervals = [interval["sum"] for interval in report["intervals"]]
     start = intervals[-1]["end"] - seconds
     if start < -max(0.1 * seconds, _LATE_START_SECONDS):
         raise Mishap(f"iperf3 ran for {intervals[-1]['end']:.1f} s of {seconds:.1f} s")
-    chosen = [interval for interval in intervals if (interval["start"] + interval["end"]) / 2 >= start] or intervals[
-        -1:
-    ]
+    if ended_late and intervals[1:]:
+        intervals.pop()
+        start = intervals[-1]["end"] - seconds
+    chosen = [each for each in intervals if (each["start"] + each["end"]) / 2 >= start] or intervals[-1:]
     silence = longest = 0.0
     for interval in chosen:
         silence = 0 if interval["bytes"] else silence + interval["seconds"]
