@@ -93,7 +93,7 @@ def validate(
     model: Model = None,
     protocols: Annotated[int, typer.Option(min=10, max=3000, metavar="N")] = 1000,
     seed: int = 2009,
-    seconds: Seconds = 140,
+    seconds: Seconds = 160,
     out: options.Out = None,
     json: options.Json = False,
 ) -> None:

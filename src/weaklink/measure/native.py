@@ -12,6 +12,7 @@ from pathlib import Path
 from weaklink.costmodel.classes import DECRYPT, ENCRYPT, HASH, PRIVATE, PUBLIC
 from weaklink.errors import HostError
 from weaklink.lab.commands import find_program, run_command
+from weaklink.measure.drift import Round
 from weaklink.resources import data_folder
 from weaklink.tools.keys import new_rsa_key
 
@@ -34,11 +35,8 @@ class Timer:
         command = f"cd {shlex.quote(str(folder))} && exec ./{self._program.name} <jobs"
         return run_command(["sh", "-c", command], interruptible=True).splitlines()
 
-    def nanoseconds(self, jobs: Sequence[Job], seconds: float, tick: Callable[[float], None]) -> list[float | None]:
-        """What each job takes undisturbed, or None where the library lacks it.
-
-        All jobs are timed briefly, over and over in shuffled rounds. Noise only ever adds time.
-        """
+    def rounds(self, jobs: Sequence[Job], seconds: float, tick: Callable[[float], None]) -> list[Round]:
+        """Nanoseconds by job index, over and over in shuffled order. Jobs that the library lacks are left out."""
         texts = [" ".join(f"{_LETTERS[kind]}:{algorithm}:{size}" for kind, algorithm, size in job) for job in jobs]
         started = time.monotonic()
         first = self._run([f"1 {text}" for text in texts])[1:]
@@ -47,17 +45,15 @@ class Timer:
             for index, said in enumerate(first)
             if said != "none"
         }
-        times: dict[int, list[float]] = {index: [] for index in repeats}
-        rounds = 0
-        while rounds < _FEWEST_ROUNDS or (time.monotonic() - started) * (rounds + 2) / (rounds + 1) < seconds:
+        rounds: list[Round] = []
+        while (done := len(rounds)) < _FEWEST_ROUNDS or (time.monotonic() - started) * (done + 2) / (
+            done + 1
+        ) < seconds:
             order = random.sample(list(repeats), len(repeats))
-            for index, said in zip(
-                order, self._run([f"{repeats[index]} {texts[index]}" for index in order])[1:], strict=True
-            ):
-                times[index].append(float(said))
-            rounds += 1
+            times = self._run([f"{repeats[index]} {texts[index]}" for index in order])[1:]
+            rounds.append(dict(zip(order, map(float, times), strict=True)))
             tick(time.monotonic() - started)
-        return [min(times[index]) if index in times else None for index in range(len(jobs))]
+        return rounds
 
 
 @contextmanager

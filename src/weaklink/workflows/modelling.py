@@ -2,7 +2,7 @@
 
 import platform
 import statistics
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import ExitStack, contextmanager
 from dataclasses import asdict
 from typing import Any
@@ -15,6 +15,7 @@ from weaklink.costmodel.trial import agreement, random_protocols
 from weaklink.errors import HostError
 from weaklink.files import write_file
 from weaklink.lab import locks
+from weaklink.measure.drift import Round, least, paced
 from weaklink.measure.native import LIBRARIES, RSA_KEYS, Job, Timer, built_timer
 from weaklink.results.publish import publish
 from weaklink.results.store import Store, check_unused, create_store, fresh_folder
@@ -64,7 +65,7 @@ def validate(options: RunOptions, seconds: float, count: int, seed: int, model: 
         rows: list[dict[str, Any]] = [
             {"test": "protocol", "bytes": size, "protocol": int(protocol.name), "operations": len(protocol.operations)}
             | {"measured_ns": measured, **{f"{name}_cost": protocol.cost(each) for name, each in models.items()}}
-            for (size, protocol), measured in zip(protocols, _timed(timers[0], jobs, seconds), strict=True)
+            for (size, protocol), measured in zip(protocols, _timed(timers[0], jobs, seconds, paced), strict=True)
         ]
         if not all(row["measured_ns"] and row["fitted_cost"] > 0 for row in rows):
             raise HostError(f"{timers[0].version} cannot run these protocols, or the model gives one no cost.")
@@ -108,7 +109,9 @@ def _timing(kind: str, description: str, options: RunOptions) -> Iterator[tuple[
             yield store, timers
 
 
-def _timed(timer: Timer, jobs: Sequence[Job], seconds: float) -> list[float | None]:
+def _timed(
+    timer: Timer, jobs: Sequence[Job], seconds: float, settle: Callable[[Sequence[Round]], Mapping[int, float]]
+) -> list[float | None]:
     steps, done = 5, 0
     with progress(f"Timing {timer.version}", steps, seconds / steps) as shown:
 
@@ -118,7 +121,9 @@ def _timed(timer: Timer, jobs: Sequence[Job], seconds: float) -> list[float | No
                 shown.advance(f"{len(jobs):,} timings a round", reached - done)
                 done = reached
 
-        return timer.nanoseconds(jobs, seconds, tick)
+        rounds = timer.rounds(jobs, seconds, tick)
+    times = settle(rounds) if rounds[0] else {}
+    return [times.get(index) for index in range(len(jobs))]
 
 
 def _time_classes(timers: Sequence[Timer], seconds: float) -> list[dict[str, Any]]:
@@ -127,7 +132,7 @@ def _time_classes(timers: Sequence[Timer], seconds: float) -> list[dict[str, Any
         {"test": "operation", "library": timer.version, "class": kind, "algorithm": name, "bytes": size, "ns": time}
         for timer in timers
         for (kind, name, size), time in zip(
-            grid, _timed(timer, [[each] for each in grid], seconds / len(timers)), strict=True
+            grid, _timed(timer, [[each] for each in grid], seconds / len(timers), least), strict=True
         )
         if time
     ]

@@ -1,0 +1,20 @@
+import random
+import statistics
+
+from weaklink.measure.drift import least, paced
+
+
+def test_pacing_sees_through_a_host_that_is_seldom_at_full_speed():
+    chance = random.Random(1)
+    true = {job: chance.uniform(1000, 9000) for job in range(0, 2000, 2)}
+    rounds, slowness = [], 1.5
+    for _ in range(8):
+        rounds.append({})
+        for job in chance.sample(list(true), len(true)):
+            slowness = chance.uniform(1, 2) if chance.random() < 0.03 else slowness
+            rounds[-1][job] = true[job] * slowness
+
+    def spread(estimate):
+        return statistics.stdev(estimate[job] / true[job] for job in true)
+
+    assert spread(paced(rounds)) < 0.01 < 0.05 < spread(least(rounds))
