@@ -71,13 +71,16 @@ def slower_build(bench: Bench) -> Iterator[Finding]:
 
 def tuning(bench: Bench) -> Iterator[Finding]:
     text = "cpu: gx-412tc\nrepeats: 5\n"
-    # A UDP socket's send buffer never fills on a link that has room, so sndbuf is tried over TCP.
-    baselines = {"proto: tcp": 0, "tun_mtu: 800": 0, "fast_io: true": 0, "proto: tcp, sndbuf: 4096": 1}
+    # A send buffer matters where data waits to be sent again, so sndbuf is tried over TCP on a lossy link.
+    lossy = "proto: tcp, link_loss: 0.5%"
+    changes = ("proto: tcp", "tun_mtu: 800", "fast_io: true", f"{lossy}, sndbuf: 4096")
+    extra_cases = ", ".join(f"{{{each}}}" for each in (*changes, lossy))
     stock_run, _ = bench.timed_run(bench.scenario(text))
-    run, _ = bench.timed_run(bench.scenario(f"{text}extra_cases: [{', '.join(f'{{{each}}}' for each in baselines)}]"))
+    run, _ = bench.timed_run(bench.scenario(f"{text}extra_cases: [{extra_cases}]"))
     yield at_most("new calibrations", len(run.facts["calibration"].keys() - stock_run.facts["calibration"]), 0)
-    for (change, baseline), row in zip(baselines.items(), run.rows[1:], strict=True):
-        ratio = row.speed_against(run.rows[baseline])
+    stock, *changed, lossy_stock = run.rows
+    for change, row in zip(changes, changed, strict=True):
+        ratio = row.speed_against(lossy_stock if change.startswith(lossy) else stock)
         assert ratio
         low, high = map(percent_change, ratio.interval())
         shows = not ratio.interval()[0] <= 1 <= ratio.interval()[1]
