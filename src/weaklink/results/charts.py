@@ -37,7 +37,7 @@ def _bars(run: Run, ranked: Sequence[Row], column: str, title: str, unit: str) -
         "Hatched bars, marked ⚠, are unsafe to deploy." * any(row.weaknesses for row in rows),
     ]
     chart, cpus = Chart(title, " ".join(filter(None, captions))), list(dict.fromkeys(row["cpu"] for row in run.rows))
-    names = [textwrap.fill(fitting(_UNSAFE * bool(row.weaknesses) + run.label(row), 130), 70) for row in rows]
+    names = [textwrap.fill(fitting(_UNSAFE * bool(row.weaknesses) + run.label(row), 115), 62) for row in rows]
     step = 0.36 + 0.13 * max(name.count("\n") for name in names)
     with drawing(chart, 0.6 + step * len(rows)) as axes:
         ends = [max(row[column], row[f"{column}_high"] or 0, row["published_mbit_s"] or 0) for row in rows]
