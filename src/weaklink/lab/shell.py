@@ -14,6 +14,7 @@ from weaklink.errors import SampleError, Unsupported
 from weaklink.lab.commands import SEARCH_PATH, last_lines
 
 _PATIENCE_SECONDS = 90
+_PIPE_BYTES = 2**16  # all that a pipe holds; asking for more at each read would fragment the heap
 
 
 class Shell:
@@ -72,7 +73,7 @@ class Shell:
                 interruption.check()
                 if time.monotonic() > deadline:
                     raise SampleError(f"a step in the lab hung for {_PATIENCE_SECONDS} s")
-            elif chunk := os.read(self._process.stdout.fileno(), 2**20):
+            elif chunk := os.read(self._process.stdout.fileno(), _PIPE_BYTES):
                 self._received += chunk
             else:
                 raise SampleError(

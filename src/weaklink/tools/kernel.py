@@ -2,7 +2,6 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass
-from pathlib import PurePosixPath
 
 from weaklink.cpu.quota import Quota
 
@@ -38,7 +37,8 @@ def split_files(grep_output: str) -> dict[str, str]:
 
 def cpu_counters(files: Mapping[str, str]) -> CpuCounters:
     """From one cgroup's files, v1 or v2."""
-    text = {PurePosixPath(path).name: content for path, content in files.items()}
+    # Not pathlib: it interns every part, and the churn in that table makes a long run's memory grow.
+    text = {path.rpartition("/")[2]: content for path, content in files.items()}
     stat = {name: int(value) for name, value in map(str.split, text["cpu.stat"].splitlines())}
     if "cpu.max" in text:
         seconds, (quota, period) = stat["usage_usec"] / 1e6, text["cpu.max"].split()
