@@ -116,6 +116,14 @@ class Setup:
         return "each" if self.case.loss_percent else "plain"
 
     @property
+    def nagle(self) -> bool:
+        """A quota's bursts empty the tunnel, and TCP transport would then idle until a delayed acknowledgement came.
+
+        A real slow box always has more to send, so it never waits for one.
+        """
+        return not (self.case.proto == "tcp" and self.limited)
+
+    @property
     def _packets_per_process(self) -> int:
         return self.window_bytes * self.flow_count // self._processes // _SEGMENT_BYTES
 

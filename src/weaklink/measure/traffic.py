@@ -39,15 +39,19 @@ class Traffic:
         self._ping: list[Process] = []
         self._flows: dict[tuple[str, int], iperf3.Flow] = {}
         if self._case.traffic != "ping":
-            buffer = self._largest_buffer() if self._case.traffic == "udp" else None
-            if 0 < setup.window_bytes < UNSCALED_WINDOW:
-                buffer = setup.window_bytes
-            elif setup.window_bytes == UNSCALED_WINDOW:
-                # While a receive buffer grows, Linux acknowledges every segment, which slows the tunnel by a third.
-                buffer = 2 * UNSCALED_WINDOW
+            buffer = self._buffer_bytes()
             for direction in self._case.directions:
                 for path in range(self._case.paths):
                     self._flows[direction, path] = self._flow(direction, path, port + len(self._flows), seconds, buffer)
+
+    def _buffer_bytes(self) -> int | None:
+        window = self._setup.window_bytes
+        if self._case.traffic == "udp":
+            return self._largest_buffer()
+        if window < UNSCALED_WINDOW:
+            return window or None
+        # While a receive buffer grows, Linux acknowledges every segment, which slows the tunnel by a third.
+        return 2 * window if window == UNSCALED_WINDOW or 2 * window <= self._largest_buffer() else None
 
     def _largest_buffer(self) -> int:
         limits = self._control.read(f"/proc/sys/net/core/{name}mem_max" for name in "rw").values()
