@@ -97,6 +97,8 @@ class _NetnsLab(Lab):
         for name, namespace in self.plan.slots().items():
             cgroup = self._cgroup.child(name)
             cgroup.create()
+            if name == "hub":  # it reads the counters, and must not queue behind the traffic
+                cgroup.outweigh_neighbours()
             # `ip netns exec` would mount a fresh /sys, and hide the cgroups from the hub.
             enter = ["nsenter", f"--net=/run/netns/{self.plan.name}-{namespace}", "sh"]
             self._shells.append(shell := Shell(enter, inherit_environment=False))

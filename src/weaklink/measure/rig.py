@@ -23,6 +23,7 @@ from weaklink.tools.keys import Keys
 
 _RETRIES = 2
 _WATCH_SECONDS = 2.5
+_LAST_CHECK_SECONDS = 0.025  # before the end, so that the traffic can make up for the CPU time that it takes
 _FACTS = {
     "machine": "uname -m",
     "kernel": "uname -r",
@@ -90,7 +91,7 @@ class Rig:
         all_tunnels = [Tunnels(self.control, setup, 11_000 + 100 * self._turn) for setup in setups]
         traffics = [Traffic(self.control, setup, 20_000 + 200 * self._turn, seconds, longest) for setup in setups]
         try:
-            remarks = [tunnels.start(self._keys) for tunnels in all_tunnels]
+            remarks = self._start(all_tunnels)
             span = self._measure(setups, all_tunnels, traffics, seconds)
             all_tunnels[0].check_paths("at the end of the sample")
             return [
@@ -134,6 +135,16 @@ class Rig:
                 raise Unsupported(f"OpenSSL ignored the instruction-set mask ({said.strip()[:100]}). Use OpenSSL 3")
             self._masks_checked.append((slot, mask))
 
+    def _start(self, all_tunnels: Sequence[Tunnels]) -> list[list[str]]:
+        """Lanes start side by side. Peers go second, as a packet sent to a closed port would cost a second's wait."""
+        for tunnels in all_tunnels:
+            tunnels.configure(self._keys)
+        for node in NODES:
+            for step in (Tunnels.launch, Tunnels.await_start):
+                for tunnels in all_tunnels:
+                    step(tunnels, node)
+        return [tunnels.verify() for tunnels in all_tunnels]
+
     def _measure(
         self, setups: Sequence[Setup], all_tunnels: Sequence[Tunnels], traffics: Sequence[Traffic], seconds: float
     ) -> Span:
@@ -162,9 +173,10 @@ class Rig:
             while (left := ends_at - time.monotonic()) > _WATCH_SECONDS:
                 interruption.sleep(_WATCH_SECONDS)
                 self._check_running(all_tunnels, traffics)
-            interruption.sleep(left)
-            span = Span(first, take_snapshot(self.control))
+            interruption.sleep(left - _LAST_CHECK_SECONDS)
             running = self._check_running(all_tunnels, traffics)
+            interruption.sleep(ends_at - time.monotonic())
+            span = Span(first, take_snapshot(self.control))
             self.control.send(
                 "TERM", [process for each in traffics for process in each.processes if process in running]
             )

@@ -40,39 +40,37 @@ class Tunnels:
             for index in range(process_count(case, node))
         ]
 
-    def start(self, keys: Keys) -> list[str]:
-        """Returns once they are proven to carry traffic as asked, with any remarks for the user."""
-        if self._case.tunnels:
-            self._launch(keys)
-        self.check_paths("after it started")
-        return self._verify()
-
-    def _launch(self, keys: Keys) -> None:
-        control, case, setup = self._control, self._case, self._setup
+    def configure(self, keys: Keys) -> None:
         files = {
-            f"{setup.lane}{node}-{end.tunnel}.conf": openvpn.config(case, end, keys)
+            self._config_name(node, end): openvpn.config(self._case, end, keys)
             for node, ends in self._ends.items()
             for end in ends
         }
-        if case.keying == "tls":
-            for tunnel in range(case.tunnels):
-                files[openvpn.client_name(tunnel)] = f"ifconfig-push {flow_address('peer', tunnel)} 255.255.0.0\n"
-        control.write(files)
-        for node, ends in self._ends.items():
-            launches = [
-                Launch(
-                    f"OpenVPN {end.tunnel + 1} on the {setup.place(node)}",
-                    setup.slot_of(node, end.tunnel),
-                    ["openvpn" if setup.lane == PACE_LANE else control.lab.openvpn, "--config", "stdin"],
-                    setup.host_cores_of(node, end.tunnel, control.lab.plan.host_cores),
-                    setup.nodes[node].mask,
-                    stdin=control.path(f"{setup.lane}{node}-{end.tunnel}.conf"),
-                )
-                for end in ends
-            ]
-            self._started |= {process: (node, end) for process, end in zip(control.launch(launches), ends, strict=True)}
-            # A first packet sent to a port that is not open yet would cost a second's wait.
-            self._await_log(openvpn.LISTENING if node == "device" else openvpn.KEYED[str(case.keying)])
+        for tunnel in range(self._case.tunnels if self._case.keying == "tls" else 0):
+            files[openvpn.client_name(tunnel)] = f"ifconfig-push {flow_address('peer', tunnel)} 255.255.0.0\n"
+        self._control.write(files)
+
+    def _config_name(self, node: str, end: openvpn.End) -> str:
+        return f"{self._setup.lane}{node}-{end.tunnel}.conf"
+
+    def launch(self, node: str) -> None:
+        control, setup, ends = self._control, self._setup, self._ends[node]
+        launches = [
+            Launch(
+                f"OpenVPN {end.tunnel + 1} on the {setup.place(node)}",
+                setup.slot_of(node, end.tunnel),
+                ["openvpn" if setup.lane == PACE_LANE else control.lab.openvpn, "--config", "stdin"],
+                setup.host_cores_of(node, end.tunnel, control.lab.plan.host_cores),
+                setup.nodes[node].mask,
+                stdin=control.path(self._config_name(node, end)),
+            )
+            for end in ends
+        ]
+        self._started |= {process: (node, end) for process, end in zip(control.launch(launches), ends, strict=True)}
+
+    def await_start(self, node: str) -> None:
+        if self._started:
+            self._await_log(openvpn.LISTENING if node == "device" else openvpn.KEYED[str(self._case.keying)])
 
     def _await_log(self, pattern: str) -> None:
         usually_done = time.monotonic() + 0.1
@@ -115,7 +113,9 @@ class Tunnels:
             self.check_running(self._control.states(self.processes))
             raise SampleError(f"no traffic passed through the tunnel {when}; OpenVPN may have hung")
 
-    def _verify(self) -> list[str]:
+    def verify(self) -> list[str]:
+        """Proves that they carry traffic as asked. Returns any remarks for the user."""
+        self.check_paths("after it started")
         remarks = set()
         for process, log in self._control.logs(self.processes).items():
             openvpn.verify_log(log, self._case, self._started[process][1])
