@@ -11,5 +11,3 @@ fi
 ip address replace "$address" dev "$name"
 ip link set dev "$name" up
 ip link set lo up
-# A tunnel over TCP would otherwise take the host's congestion control, and its figure would follow the host.
-ip route replace "${address%.*}.0/${address#*/}" dev "$name" src "${address%/*}" congctl cubic

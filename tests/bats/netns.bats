@@ -23,6 +23,15 @@ wire() { inside "$1" sh "$ROOT/netns/$2" "${@:3}"; }
     [ -z "$(inside "$near" ip route show default)" ]
 }
 
+@test "transport.sh sets cubic, and turns delayed acknowledgements off and on" {
+    wire "$near" transport.sh wan 10.0.0.0/24 each
+    [[ $(inside "$near" ip route get 10.0.0.2) == *"quickack 1 congctl cubic"* ]]
+    wire "$near" transport.sh wan 10.0.0.0/24 usual
+    run -0 inside "$near" ip route get 10.0.0.2
+    [[ $output == *"congctl cubic"* && $output != *"quickack 1"* ]]
+    inside "$near" ping -c1 -W2 10.0.0.2
+}
+
 @test "shape.sh sets the rate and MTU, and takes the rate off again" {
     wire "$near" shape.sh wan 1400 20000000 16000 100000 0 0
     [[ $(inside "$near" tc qdisc show dev wan) == *"rate 20Mbit"* ]]

@@ -45,6 +45,12 @@ def test_udp_follows_the_cpu_and_not_the_queue(quickest):
         assert float(row["loss_percent"]) > 2
 
 
+def test_a_tunnel_over_tcp_keeps_the_device_busy(backend):
+    (row,), _ = measured(backend, "cpu: gx-412tc\nproto: tcp\nrepeats: 3")
+    assert row["bottleneck"] in ("device", "host")
+    assert rate(row) == pytest.approx(float(row["profile_mbit_s"]), rel=0.3)
+
+
 def test_the_bare_link_and_idle_latency(quickest):
     rows, _ = measured(
         quickest,

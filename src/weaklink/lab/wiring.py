@@ -12,6 +12,7 @@ from weaklink.scenario.case import Case
 
 SIDE = {"device": 1, "peer": 2}
 DEVICE_ADDRESS = "10.0.0.1"
+_LINK_NETWORK = "10.0.0.0/24"
 DEFAULT_QUEUE_PACKETS = 500
 
 
@@ -94,6 +95,9 @@ class Wiring:
                 del self._said[key]
                 self._applied.pop(key, None)
         self._apply("endpoint", ends)
+
+    def set_transport(self, acks: str) -> None:
+        self._apply("transport", dict.fromkeys(NODES, ("wan", _LINK_NETWORK, acks)))
 
     def shape(self, path_mtu: int, outgoing: Mapping[str, Shaping]) -> None:
         self._apply("shape", {node: ("wan", path_mtu, *shaping.arguments()) for node, shaping in outgoing.items()})

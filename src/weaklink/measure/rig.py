@@ -122,6 +122,8 @@ class Rig:
         for node in NODES:
             self.check_mask(setup.slot_of(node, 0), setup.nodes[node].mask)
         self._wirings[setup.lane].wire(setup.case, setup.window_bytes, setup.acks, setup.queue_packets)
+        if setup.case.proto == "tcp":
+            self._wirings[setup.lane].set_transport(setup.transport_acks)
         self._shape(replace(setup, case=replace(setup.case, link_loss="0%")) if _loses_late(setup) else setup)
 
     def _shape(self, setup: Setup) -> None:

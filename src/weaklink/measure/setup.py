@@ -116,12 +116,12 @@ class Setup:
         return "each" if self.case.loss_percent else "plain"
 
     @property
-    def nagle(self) -> bool:
-        """A quota's bursts empty the tunnel, and TCP transport would then idle until a delayed acknowledgement came.
+    def transport_acks(self) -> str:
+        """A quota's bursts empty a tunnel over TCP, which would then idle until a delayed acknowledgement came.
 
         A real slow box always has more to send, so it never waits for one.
         """
-        return not (self.case.proto == "tcp" and self.limited)
+        return "each" if self.limited else "usual"
 
     @property
     def _packets_per_process(self) -> int:

@@ -35,7 +35,6 @@ class Tunnels:
                 port=port + (0 if shared else index),
                 spare_buffer=self._setup.spare_buffer(node),
                 client_folder=self._control.lab.scratch,
-                nagle=self._setup.nagle,
             )
             for index in range(process_count(case, node))
         ]

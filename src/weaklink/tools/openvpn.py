@@ -34,7 +34,6 @@ class End:
     port: int
     spare_buffer: int | None = None  # receive buffer to ask for where the case names none
     client_folder: str = ""
-    nagle: bool = True
 
 
 def client_name(tunnel: int) -> str:
@@ -62,8 +61,6 @@ def config(case: Case, end: End, keys: Keys) -> str:
     ]
     if end.spare_buffer and case.rcvbuf is None:
         lines.append(f"rcvbuf {end.spare_buffer}")
-    if not end.nagle:
-        lines.append("socket-flags TCP_NODELAY")
     if directive := _COMPRESSORS[case.compression or NONE][0]:
         lines += [directive, *(["allow-compression yes"] if case.compresses else [])]
     if case.keying == "static":
