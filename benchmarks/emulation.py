@@ -71,21 +71,22 @@ def slower_build(bench: Bench) -> Iterator[Finding]:
 
 def tuning(bench: Bench) -> Iterator[Finding]:
     text = "cpu: gx-412tc\nrepeats: 5\n"
-    # A send buffer matters where data waits to be sent again, so sndbuf is tried over TCP on a lossy link.
-    lossy = "proto: tcp, link_loss: 0.5%"
-    changes = ("proto: tcp", "tun_mtu: 800", "fast_io: true", f"{lossy}, sndbuf: 4096")
-    extra_cases = ", ".join(f"{{{each}}}" for each in (*changes, lossy))
-    stock_run, _ = bench.timed_run(bench.scenario(text))
-    run, _ = bench.timed_run(bench.scenario(f"{text}extra_cases: [{extra_cases}]"))
+    changes = ("proto: tcp", "tun_mtu: 800", "fast_io: true")
+    # Without a delay, sndbuf leaves the rate alone. It decides whether an overload queues in the tunnel or is dropped.
+    overload = "traffic: udp, link_rate: 20mbit"
+    tuned = ", ".join(f"{{{each}}}" for each in (*changes, f"{overload}, sndbuf: [4096, 1048576]"))
+    stock_run, _ = bench.timed_run(bench.scenario(f"{text}extra_cases: [{{{overload}}}]"), "--set", "repeats=1")
+    run, _ = bench.timed_run(bench.scenario(f"{text}extra_cases: [{tuned}]"))
     yield at_most("new calibrations", len(run.facts["calibration"].keys() - stock_run.facts["calibration"]), 0)
-    stock, *changed, lossy_stock = run.rows
+    stock, *changed, small_buffer, large_buffer = run.rows
     for change, row in zip(changes, changed, strict=True):
-        ratio = row.speed_against(lossy_stock if change.startswith(lossy) else stock)
+        ratio = row.speed_against(stock)
         assert ratio
-        low, high = map(percent_change, ratio.interval())
-        shows = not ratio.interval()[0] <= 1 <= ratio.interval()[1]
-        effect = f"{percent_change(ratio.value)} ({low} to {high})"
-        yield Finding(f"effect of {change.split(', ')[-1]}", effect, "beyond noise", shows)
+        low, high = ratio.interval()
+        effect = f"{percent_change(ratio.value)} ({percent_change(low)} to {percent_change(high)})"
+        yield Finding(f"effect of {change}", effect, "beyond noise", not low <= 1 <= high)
+    longer = small_buffer["loaded_rtt_ms"] / large_buffer["loaded_rtt_ms"]
+    yield at_least("round trip under overload, sndbuf 4 kB ÷ 1 MB", longer, 1.25)
 
 
 def by_hand(bench: Bench) -> Iterator[Finding]:

@@ -18,6 +18,7 @@ extra_cases:
   - {link_delay: 40ms, traffic: ping}
   - {link_loss: 5%, traffic: udp, tunnels: 0}
   - {layout: bond, tunnels: 2}
+  - {link_delay: 40ms, proto: tcp, sndbuf: [default, 4096]}
 """
 
 
@@ -29,12 +30,13 @@ def test_cgroup_v2_netem_and_bonding(backend, tmp_path, monkeypatch):
         assert time.monotonic() < deadline, Path("/var/log/docker.log").read_text()
         time.sleep(1)
     Path("slow.yaml").write_text("like: {cpu: pentium4, speed: 0.03}\n")
-    (plain, limited, delayed, lossy, bond), done = measured(backend, CASES, "--json")
+    (plain, limited, delayed, lossy, bond, long_link, small_buffer), done = measured(backend, CASES, "--json")
     assert json.loads(done.stdout)["host"]["cgroups"] == "v2"
     assert 1 < rate(plain) < 2.2
     assert float(limited["device_throttled_percent"]) > 30
     assert rate(limited) == pytest.approx(float(limited["profile_mbit_s"]), rel=0.5)
     assert 80 <= float(delayed["idle_rtt_ms"]) < 160
+    assert rate(small_buffer) < 1 < rate(long_link)
     assert float(lossy["loss_percent"]) > 2
     assert b'"impairment":"netem"' in Path("out/run.sqlite").read_bytes()
     assert (bond["bond_method"], bond["status"]) == ("kernel", "ok")

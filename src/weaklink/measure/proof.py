@@ -52,10 +52,11 @@ def verify_steady(observation: Observation) -> None:
 def _verify_crossing(observation: Observation, direction: str) -> None:
     span, receiver = observation.span, observation.setup.lane + other(sender(direction))
     claimed = observation.received_bits_s(direction) / 8 * span.seconds
-    # The two are read over slightly different stretches of time.
-    slack = 0.2 * claimed + 0.15 * claimed / span.seconds + 2**16
+    # The two are read over slightly different stretches of time, and on a lossy link a burst can fall between them.
+    bursts = sum(flow.received.fullest_interval_bytes for flow in observation.flows if flow.direction == direction)
+    least = 0.8 * claimed - 1.5 * bursts - 2**16
     delivered = span.traffic(receiver, "vpn" if observation.setup.case.tunnels else "wan", sent=False).bytes
-    if delivered < claimed - slack or (claimed > 2**17 and not span.traffic(receiver, "wan", sent=False).bytes):
+    if delivered < least or (least > 0 and not span.traffic(receiver, "wan", sent=False).bytes):
         raise SampleError(f"iperf3 received {claimed:.0f} bytes, but only {delivered} crossed the tunnel")
 
 

@@ -52,7 +52,8 @@ class CaseVerdict:
 
     @property
     def detail(self) -> str:
-        return "; ".join(filter(None, (self.ratio and f"{percent_change(self.ratio)} ({self.interval})", self.note)))  # type: ignore[arg-type]
+        change = f"{percent_change(self.ratio)} ({self.interval})" if self.ratio else ""
+        return "; ".join(filter(None, (change, self.note)))
 
 
 @dataclass(frozen=True)

@@ -74,6 +74,7 @@ class Window:
     seconds: float
     retransmits: int
     longest_silence: float
+    fullest_interval_bytes: int
 
     @property
     def bits_s(self) -> float:
@@ -102,6 +103,7 @@ def last_window(report: dict[str, Any], seconds: float, *, ended_late: bool = Fa
         seconds=chosen[-1]["end"] - chosen[0]["start"],
         retransmits=sum(interval.get("retransmits", 0) for interval in chosen),
         longest_silence=longest,
+        fullest_interval_bytes=max(interval["bytes"] for interval in chosen),
     )
 
 
