@@ -49,7 +49,8 @@ bench: setup-test
 	@"$$VENV/bin/python" -m benchmarks --backend "$$BACKEND" $(ARGS)
 
 test: setup-test
-	"$$VENV/bin/pytest" $(ARGS)
+	"$$VENV/bin/pytest" tests/unit
+	"$$VENV/bin/pytest" tests/live
 	bats tests/bats
 
 lint:

@@ -1,8 +1,21 @@
+import os
+from pathlib import Path
+
 import pytest
 from hypothesis import settings
 
+_MOST_WORKERS = 4  # each takes seconds to start
+
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
 settings.load_profile("seeded")
+os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # as the command line does; here numpy is loaded before it
+
+
+def pytest_xdist_auto_num_workers(config):
+    """Unit tests run side by side. The others need the host's cores to themselves."""
+    unit = Path(__file__).parent / "unit"
+    only_unit = all(Path(argument.partition("::")[0]).resolve().is_relative_to(unit) for argument in config.args)
+    return min(_MOST_WORKERS, os.cpu_count() or 1) if only_unit else 0
 
 
 @pytest.fixture(scope="session", autouse=True)

@@ -1,15 +1,18 @@
 """What the tests share: the real command line, and stored runs made from given rates."""
 
 import csv
+import io
 import os
 import shutil
 import subprocess
 import sys
+from contextlib import redirect_stderr, redirect_stdout
 from pathlib import Path
 from unittest import mock
 
 import pytest
 
+from weaklink.cli.main import main
 from weaklink.errors import SampleError
 from weaklink.results.sample import Outcome, Sample
 from weaklink.workflows.inputs import text_as_scenario
@@ -20,10 +23,25 @@ FIXTURES = ROOT / "tests" / "fixtures"
 WEAKLINK = [sys.executable, "-m", "weaklink"]
 
 
-def weaklink(*arguments, expect=0, **options):
-    done = subprocess.run([*WEAKLINK, *map(str, arguments)], capture_output=True, text=True, timeout=900, **options)
-    assert "Traceback" not in done.stderr, done.stderr
-    assert done.returncode in (expect if isinstance(expect, tuple) else (expect,)), done.stdout + done.stderr
+def weaklink(*arguments, expect=0):
+    """Runs a command in this process."""
+    words = list(map(str, arguments))
+    out, err = (io.TextIOWrapper(io.BytesIO(), "utf-8", write_through=True) for _ in range(2))
+    with redirect_stdout(out), redirect_stderr(err), pytest.raises(SystemExit) as ending:
+        main(words)
+    printed = (stream.buffer.getvalue().decode() for stream in (out, err))
+    return _checked(subprocess.CompletedProcess(words, ending.value.code or 0, *printed), expect)
+
+
+def weaklink_process(*arguments, expect=0, **options):
+    """For where the process is the point: its environment, its user, its streams."""
+    options = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE, "text": True, "timeout": 900} | options
+    return _checked(subprocess.run([*WEAKLINK, *map(str, arguments)], **options), expect)
+
+
+def _checked(done, expect):
+    assert "Traceback" not in (done.stderr or ""), done.stderr
+    assert done.returncode in (expect if isinstance(expect, tuple) else (expect,)), f"{done.stdout}{done.stderr}"
     return done
 
 

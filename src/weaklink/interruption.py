@@ -44,7 +44,7 @@ def wait_until(condition: Callable[[], object], seconds: float) -> bool:
 def deferred() -> Iterator[None]:
     """Within this block a signal raises `Interrupted` at the next wait, and nowhere else."""
     global _requested
-    _requested = _requested and signal.getsignal(signal.SIGINT) is request_stop  # an outer block's request stands
+    is_outermost = signal.getsignal(signal.SIGINT) is not request_stop
     signals = [signal.SIGINT, signal.SIGTERM]
     if signal.getsignal(signal.SIGHUP) != signal.SIG_IGN:  # nohup is respected
         signals.append(signal.SIGHUP)
@@ -54,3 +54,5 @@ def deferred() -> Iterator[None]:
     finally:
         for number, handler in before.items():
             signal.signal(number, handler)
+        if is_outermost:
+            _requested = False

@@ -10,7 +10,8 @@ from pathlib import Path
 import checks
 import pytest
 from guest import booted
-from helpers import summary, weaklink
+from helpers import summary
+from helpers import weaklink_process as weaklink  # a process keeps to the engine that it first finds
 
 from weaklink.tools.mask import instructions_in, mask_for
 

@@ -11,7 +11,7 @@ import time
 from pathlib import Path
 
 import pytest
-from helpers import WEAKLINK, lacking, summary, weaklink
+from helpers import WEAKLINK, lacking, summary, weaklink, weaklink_process
 
 SHORT = "cpu: host\nlink_rate: 50mbit\nseconds: 0.3\nrepeats: 6\n"
 
@@ -191,7 +191,7 @@ def test_a_full_disk(netns, root, tmp_path):
 
 def test_a_run_under_sudo_belongs_to_the_user(netns, root):
     Path("s.yaml").write_text(SHORT)
-    weaklink(
+    weaklink_process(
         "run",
         "s.yaml",
         "--backend",

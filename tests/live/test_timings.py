@@ -3,7 +3,7 @@ import os
 from pathlib import Path
 
 import pytest
-from helpers import lacking, summary, weaklink
+from helpers import lacking, summary, weaklink, weaklink_process
 
 from weaklink.errors import HostError
 from weaklink.timing.classes import CLASSES, load_model
@@ -56,4 +56,4 @@ def test_a_model_is_fitted_and_tried():
 
 
 def test_without_a_compiler_the_cure_is_given():
-    assert "apt-get install" in weaklink("model", "fit", expect=3, env=os.environ | {"CC": "no-such-cc"}).stderr
+    assert "apt-get install" in weaklink_process("model", "fit", expect=3, env=os.environ | {"CC": "no-such-cc"}).stderr

@@ -6,7 +6,7 @@ import sys
 from pathlib import Path
 
 import pytest
-from helpers import ROOT, WEAKLINK, weaklink
+from helpers import ROOT, WEAKLINK, weaklink, weaklink_process
 
 
 def test_help_loads_nothing_heavy():
@@ -58,7 +58,7 @@ def test_the_wheel_carries_its_data():
     where = "from weaklink.resources import data_folder; print(data_folder('netns'))"
     environment = {"PYTHONPATH": str(Path("installed").absolute())}
     assert "_data" in subprocess.check_output([sys.executable, "-c", where], env=environment, text=True)
-    assert "Samples: 18" in weaklink("run", "quick", "--dry-run", env=environment).stdout
+    assert "Samples: 18" in weaklink_process("run", "quick", "--dry-run", env=environment).stdout
     own = {
         path.relative_to(ROOT / "src") for path in (ROOT / "src").rglob("*") if path.is_file() and path.suffix != ".pyc"
     }

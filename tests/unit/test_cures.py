@@ -7,7 +7,7 @@ import sys
 from pathlib import Path
 
 import pytest
-from helpers import weaklink
+from helpers import weaklink_process
 
 from weaklink.lab.packages import install_cure
 
@@ -38,7 +38,9 @@ def told(programs, *options, **environment):
         Path(name).write_text(f"#!/bin/sh\n{script}\n")
         Path(name).chmod(0o755)
     inherited = {name: value for name, value in os.environ.items() if name != "DOCKER_HOST"}
-    return weaklink("run", "quick", *options, expect=3, env=inherited | {"PATH": str(Path.cwd())} | environment).stderr
+    return weaklink_process(
+        "run", "quick", *options, expect=3, env=inherited | {"PATH": str(Path.cwd())} | environment
+    ).stderr
 
 
 def engine(**info):

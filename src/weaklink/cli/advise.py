@@ -4,7 +4,7 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from weaklink.cli import options
+from weaklink.cli import invocation, options
 from weaklink.cli.output import print_json, print_table, print_text
 from weaklink.errors import InputError
 
@@ -13,6 +13,7 @@ if TYPE_CHECKING:
 
 
 def advise(
+    context: typer.Context,
     config: Annotated[Path | None, typer.Option(metavar="FILE", help="The OpenVPN config to start from.")] = None,
     cpu: options.Cpus = None,
     need: Annotated[
@@ -67,7 +68,7 @@ def advise(
         scenario = stock_scenario(settings, every_cpu)
     for note in scenario.config.notes if scenario.config else ():
         say(note)
-    chosen, lab = RunOptions("advice", options.command(), out, jobs=jobs), choose_backend(backend.value)
+    chosen, lab = RunOptions("advice", invocation.command(context), out, jobs=jobs), choose_backend(backend.value)
     if question:
         run = size_up(scenario, question, chosen, lab)
         tables = buyer.tables(run.facts["advice"])

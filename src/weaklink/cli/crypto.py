@@ -5,12 +5,13 @@ from typing import Annotated
 
 import typer
 
-from weaklink.cli import options
+from weaklink.cli import invocation, options
 from weaklink.cli.output import print_run
 from weaklink.errors import InputError
 
 
 def crypto(
+    context: typer.Context,
     cpu: Annotated[str, typer.Option("--cpu", metavar="CPU", help="A profile's name or file.")] = "host",
     algorithm: Annotated[
         list[str] | None, typer.Option(metavar="NAME", help="A cipher, digest or signature, like RSA-2048. Repeatable.")
@@ -43,7 +44,7 @@ def crypto(
         raise InputError("--cpu takes one CPU here. Run the command once for each.")
     scenario = replace(scenario, description=f"openssl speed on {scenario.cases[0].cpu}", text="")
     run = workflow.crypto(
-        scenario, request, RunOptions("crypto", options.command(), out), choose_backend(backend.value)
+        scenario, request, RunOptions("crypto", invocation.command(context), out), choose_backend(backend.value)
     )
     print_run(run, json=json)
     raise typer.Exit(run.exit_code)

@@ -4,12 +4,13 @@ from typing import Annotated
 
 import typer
 
-from weaklink.cli import options
+from weaklink.cli import invocation, options
 from weaklink.cli.output import print_json, print_table
 from weaklink.errors import InputError
 
 
 def gate(
+    context: typer.Context,
     base: Annotated[str, typer.Argument(help="A scenario, an OpenVPN config, or a stored run.")],
     candidate: Annotated[str | None, typer.Argument(help="A scenario or a config. Default: BASE again.")] = None,
     threshold: Annotated[str, typer.Option(metavar="PERCENT", help="The slowdown that fails the gate.")] = "5%",
@@ -67,7 +68,7 @@ def gate(
     chosen = partial(
         choose_backend, backend.value, program=bool(openvpn or base_openvpn), image=bool(image or base_image)
     )
-    run_options = RunOptions("gate", options.command(), out, jobs=jobs, build=openvpn or image)
+    run_options = RunOptions("gate", invocation.command(context), out, jobs=jobs, build=openvpn or image)
     result, folder = workflow.gate(old, base_openvpn or base_image, new, run_options, chosen, terms)
     if json:
         print_json({"verdict": result.verdict, "folder": str(folder), **asdict(result)})

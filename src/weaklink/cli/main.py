@@ -1,6 +1,7 @@
 import io
 import os
 import sys
+from collections.abc import Sequence
 from typing import Annotated
 
 import typer
@@ -25,6 +26,7 @@ from weaklink.cli import (
     schema,
     validate,
 )
+from weaklink.cli.invocation import Invocation
 from weaklink.errors import Exit, InputError, WeaklinkError, printable, quoted
 
 # Plain help: drawing it with rich would double the start-up time.
@@ -67,22 +69,23 @@ def _weaklink(
     """Measure how fast an OpenVPN set-up is on weak hardware that you do not own."""
 
 
-def _refuse_garbled_arguments() -> None:
+def _refuse_garbled(arguments: Sequence[str]) -> None:
     """Names go into reports and databases, which hold only text."""
-    for word in sys.argv[1:]:
+    for word in arguments:
         if word != word.encode(errors="replace").decode():
             raise InputError(f"{quoted(word)}: this name is not UTF-8. Rename the file.")
 
 
-def main() -> None:
+def main(arguments: Sequence[str] | None = None) -> None:
+    arguments = sys.argv[1:] if arguments is None else arguments
     # The fits are tiny, and a BLAS thread pool would spin on the cores that are measuring.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="replace")
     try:
         try:
-            _refuse_garbled_arguments()
-            app(prog_name="weaklink")
+            _refuse_garbled(arguments)
+            app(arguments, prog_name="weaklink", obj=Invocation(arguments))
         finally:
             sys.stdout.flush()  # here, and not as Python ends, where a closed pipe could not be caught
     except BrokenPipeError:

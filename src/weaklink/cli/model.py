@@ -3,7 +3,7 @@ from typing import Annotated, Any
 
 import typer
 
-from weaklink.cli import options
+from weaklink.cli import invocation, options
 from weaklink.cli.output import print_json, print_run, print_table, print_text
 from weaklink.errors import Exit, InputError
 
@@ -13,12 +13,12 @@ Seconds = Annotated[float, typer.Option(min=1, max=3600, help="How long to time 
 
 
 @app.command()
-def fit(seconds: Seconds = 30, out: options.Out = None, json: options.Json = False) -> None:
+def fit(context: typer.Context, seconds: Seconds = 30, out: options.Out = None, json: options.Json = False) -> None:
     """Time OpenSSL and mbed TLS here, and fit a cubic to each class of operation."""
     from weaklink.workflows import modelling
     from weaklink.workflows.recording import RunOptions
 
-    run = modelling.fit(RunOptions("model-fit", options.command(), out), seconds)
+    run = modelling.fit(RunOptions("model-fit", invocation.command(context), out), seconds)
     print_run(run, json=json)
     raise typer.Exit(Exit.HOST_CANNOT if run.facts["warnings"] else Exit.FINE)
 
@@ -97,6 +97,7 @@ def _print_comparison(outcome: dict[str, Any]) -> None:
 
 @app.command()
 def validate(
+    context: typer.Context,
     model: Model = None,
     protocols: Annotated[int, typer.Option(min=10, max=3000, metavar="N")] = 1000,
     seed: int = 2009,
@@ -109,7 +110,7 @@ def validate(
     from weaklink.workflows import modelling
     from weaklink.workflows.recording import RunOptions
 
-    chosen = RunOptions("model-validate", options.command(), out)
+    chosen = RunOptions("model-validate", invocation.command(context), out)
     run = modelling.validate(chosen, seconds, protocols, seed, load_model(model) if model else None)
     print_run(run, json=json)
     raise typer.Exit(Exit.FAILED if any(score["met"] is False for score in run.facts["scores"]) else Exit.FINE)

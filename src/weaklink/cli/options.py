@@ -1,6 +1,5 @@
 """Options that several commands share."""
 
-import sys
 from collections.abc import Callable
 from enum import Enum
 from pathlib import Path
@@ -45,10 +44,3 @@ def parsed(flag: str, typed: str, parse: Callable[[str], Parsed]) -> Parsed:
         return parse(typed)
     except ValueError as error:
         raise InputError(f"{flag} {error}") from None
-
-
-def command() -> list[str]:
-    """The words that would repeat this command, into a fresh folder."""
-    from weaklink.results.merge import without_option
-
-    return [word for word in without_option(sys.argv[1:], "--out") if word not in ("--resume", "--json", "--")]

@@ -3,12 +3,13 @@ from typing import Annotated, Any
 
 import typer
 
-from weaklink.cli import options
+from weaklink.cli import invocation, options
 from weaklink.cli.output import print_json, print_run, print_table, print_text
 from weaklink.errors import InputError, quoted
 
 
 def run(
+    context: typer.Context,
     scenario: Annotated[str, typer.Argument(help="A shipped scenario's name, a scenario file, or an OpenVPN config.")],
     cpu: options.Cpus = None,
     out: options.Out = None,
@@ -33,7 +34,9 @@ def run(
     from weaklink.workflows import run as workflow
     from weaklink.workflows.recording import RunOptions
 
-    chosen = RunOptions("scenario", options.command(), out, resume, jobs, _shard(shard), openvpn or image, slow_motion)
+    chosen = RunOptions(
+        "scenario", invocation.command(context), out, resume, jobs, _shard(shard), openvpn or image, slow_motion
+    )
     for note in loaded.config.notes if loaded.config else ():
         say(note)
     if dry_run:

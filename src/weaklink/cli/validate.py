@@ -2,7 +2,7 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from weaklink.cli import options
+from weaklink.cli import invocation, options
 from weaklink.cli.output import print_json, print_table
 from weaklink.errors import Exit, InputError
 
@@ -11,6 +11,7 @@ if TYPE_CHECKING:
 
 
 def validate(
+    context: typer.Context,
     cpus: Annotated[
         list[str] | None, typer.Argument(metavar="[CPU]...", help="Default: every shipped profile.")
     ] = None,
@@ -38,7 +39,10 @@ def validate(
     from weaklink.workflows import validate as workflow
     from weaklink.workflows.recording import RunOptions
 
-    chosen, lab = RunOptions("validation", options.command(), out, resume, jobs), choose_backend(backend.value)
+    chosen, lab = (
+        RunOptions("validation", invocation.command(context), out, resume, jobs),
+        choose_backend(backend.value),
+    )
     outcome = workflow.validate(cpus or [], chosen, lab, seconds, repeats, most)
     if plain_quota:
         outcome.checks.extend(workflow.plain_quota_checks(outcome.figures, seconds, lab, jobs))
