@@ -11,8 +11,8 @@ from weaklink.cli import options
 from weaklink.cli.output import print_table
 from weaklink.errors import WeaklinkError, suggestion
 from weaklink.lab.choice import choose_backend
-from weaklink.progress import say
 from weaklink.report.table import Table
+from weaklink.streams import say
 
 BENCHMARKS = {
     each.__name__.replace("_", "-"): each

@@ -8,7 +8,7 @@ from concurrent.futures import ThreadPoolExecutor
 
 from benchmarks.harness import Bench, Finding, at_least, at_most
 from weaklink.errors import Exit
-from weaklink.progress import say
+from weaklink.streams import say
 
 _UNCHANGED, _SLOWER, _ALONE = 40, 20, 4
 _SLOWDOWN = 0.08

@@ -6,12 +6,12 @@ from collections import Counter
 from collections.abc import Iterator, Mapping
 
 from benchmarks.harness import Bench, Finding, at_most
-from weaklink.progress import say
 from weaklink.report.table import number
 from weaklink.results.store import read_run
 from weaklink.results.summary import Result
 from weaklink.scenario.case import Case, Value, label, sender
 from weaklink.scenario.feasibility import why_impossible
+from weaklink.streams import say
 
 _SEED, _CASES = int(os.environ.get("SEED", 1)), int(os.environ.get("CASES", 12))
 _SLACK = 1.05  # beyond the ratio's 99% interval

@@ -2,7 +2,8 @@
 
 import difflib
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
 from enum import IntEnum
 
 
@@ -71,3 +72,16 @@ def suggestion(typed: str, choices: Iterable[str]) -> str:
         return f"Did you mean {by_lower_case[best]}?"
     names = list(by_lower_case.values())
     return f"Choose from: {', '.join(names[:14])}{', ...' if len(names) > 14 else '.'}"
+
+
+@contextmanager
+def own_faults_named(doing: str) -> Iterator[None]:
+    """For work on input that has been checked already, so that the user does not go looking for a fault in it."""
+    try:
+        yield
+    except WeaklinkError:
+        raise
+    except Exception as error:
+        raise WeaklinkError(
+            f"weaklink failed while {doing}: {type(error).__name__}: {error}. The fault is its own; please report it."
+        ) from None

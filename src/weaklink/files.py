@@ -1,16 +1,15 @@
-"""Reading users' files with care, and writing files that stay the user's under sudo."""
+"""Finds and reads users' files, with care."""
 
 import contextlib
 import os
 import pwd
 import stat
-import tempfile
 from collections.abc import Iterable
 from pathlib import Path
 
 import ftfy
 
-from weaklink.errors import HostError, InputError, quoted, suggestion
+from weaklink.errors import InputError, quoted, suggestion
 
 MAX_INPUT_BYTES = 1_000_000
 
@@ -63,50 +62,20 @@ def confined_file(written: str, folder: Path) -> Path:
     return path
 
 
-def _sudo_user() -> tuple[int, int] | None:
+def sudo_user() -> tuple[int, int] | None:
+    """Returns the user and group that called sudo, if this runs under it."""
     user, group = os.environ.get("SUDO_UID", ""), os.environ.get("SUDO_GID", "")
     return (int(user), int(group)) if os.geteuid() == 0 and user.isdigit() and group.isdigit() else None
 
 
-def hand_to_user(path: Path) -> None:
-    if owner := _sudo_user():
-        with contextlib.suppress(OSError):  # some file systems have no owners
-            os.chown(path, *owner, follow_symlinks=False)
-
-
-def make_folder(path: Path) -> None:
-    for folder in [*reversed(path.parents), path]:
-        if not folder.is_dir():
-            folder.mkdir(exist_ok=True)
-            hand_to_user(folder)
-
-
-def write_file(path: Path, text: str, *, private: bool = False) -> None:
-    """Replace a file whole or not at all."""
-    draft = None
-    try:
-        make_folder(path.parent)
-        if path.exists() and not path.is_file():  # such as /dev/stdout
-            path.write_text(text, encoding="utf-8")
-            return
-        handle, name = tempfile.mkstemp(dir=path.parent, prefix=f".{path.name}.")
-        draft = Path(name)
-        with os.fdopen(handle, "w", encoding="utf-8", newline="") as file:
-            file.write(text)
-        draft.chmod(0o600 if private else 0o644)
-        hand_to_user(draft)
-        draft.replace(path)
-    except OSError as error:
-        if draft:
-            draft.unlink(missing_ok=True)
-        raise HostError(f"{path}: cannot write it: {error.strerror}.") from None
+def users_home() -> Path:
+    if owner := sudo_user():
+        with contextlib.suppress(KeyError):
+            return Path(pwd.getpwuid(owner[0]).pw_dir)
+    return Path.home()
 
 
 def cache_folder() -> Path:
     if chosen := os.environ.get("WEAKLINK_CACHE"):
         return Path(chosen)
-    home = Path.home()
-    if owner := _sudo_user():
-        with contextlib.suppress(KeyError):
-            home = Path(pwd.getpwuid(owner[0]).pw_dir)
-    return Path(os.environ.get("XDG_CACHE_HOME") or home / ".cache") / "weaklink"
+    return Path(os.environ.get("XDG_CACHE_HOME") or users_home() / ".cache") / "weaklink"

@@ -3,17 +3,12 @@
 import sys
 import time
 from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager
 
 from rich import progress as rich_progress
 from rich.console import Console
 
-from weaklink.errors import printable
-
-
-def say(message: str) -> None:
-    with suppress(OSError):  # a closed terminal or a full log must not stop the clean-up
-        print(printable(message), file=sys.stderr, flush=True)
+from weaklink.streams import say
 
 
 def duration(seconds: float) -> str:

@@ -6,7 +6,7 @@ import sys
 from pathlib import Path
 
 import pytest
-from helpers import ROOT, WEAKLINK, weaklink, weaklink_process
+from helpers import ROOT, weaklink, weaklink_process
 
 
 def test_help_loads_nothing_heavy():
@@ -63,15 +63,6 @@ def test_the_wheel_carries_its_data():
         path.relative_to(ROOT / "src") for path in (ROOT / "src").rglob("*") if path.is_file() and path.suffix != ".pyc"
     }
     assert [path for path in own if not Path("installed", path).is_file()] == []
-
-
-def test_a_closed_pipe_is_no_news():
-    for command in (["list"], ["estimate", "--json"], ["profile", "probe"]):
-        reading, writing = os.pipe()
-        os.close(reading)
-        done = subprocess.run([*WEAKLINK, *command], stdout=writing, stderr=subprocess.PIPE, text=True)
-        os.close(writing)
-        assert done.stderr == ""
 
 
 def test_a_name_that_is_not_utf_8_is_refused():

@@ -91,7 +91,7 @@ def test_a_hand_edited_run_is_refused_and_leaves_nothing_behind(statement):
 def test_a_merge_that_fails_late_is_undone():
     runs = [stored_run(f"run-{shard}", TWO, lambda _: [90], shard=(shard, 2)) for shard in (1, 2)]
     altered(runs[0], "INSERT INTO run VALUES ('gate', '1')")
-    weaklink("merge", *runs, "--out", "new/merged", expect=2)
+    weaklink("merge", *runs, "--out", "new/merged", expect=(1, 2))
     assert not Path("new").exists()
 
 

@@ -38,13 +38,14 @@ def advise(
 ) -> None:
     """Say what would make a config faster on a CPU, or which CPUs reach a rate."""
     from weaklink.configs.reading import load_config
-    from weaklink.files import write_file
     from weaklink.lab.choice import choose_backend
-    from weaklink.progress import say
+    from weaklink.outputs import Rules, checked_output
     from weaklink.report import buyer
+    from weaklink.results.folder import files_of
     from weaklink.results.metrics import parse_metric
     from weaklink.scenario import values
     from weaklink.scenario.cpu_names import catalogue_files
+    from weaklink.streams import say
     from weaklink.workflows import advise as workflow
     from weaklink.workflows.inputs import config_as_scenario, stock_scenario
     from weaklink.workflows.recording import RunOptions
@@ -59,8 +60,11 @@ def advise(
     version = options.parsed("--openvpn-version", openvpn_version, values.version) if openvpn_version else None
     if need and (for_latency or write):
         raise InputError("--metric and --write go with advice on one box. Leave them out, or leave out --need.")
-    if write and (not config or write.exists()):
-        raise InputError(f"--write needs --config, and a file that does not exist yet, like {write.stem}-new.conf.")
+    if write and not config:
+        raise InputError("--write gives an edited copy of a config. Name the config with --config.")
+    edited_file = checked_output(write, Rules(protected=files_of(out)), "--write") if write else None
+    if edited_file and edited_file.is_standard_output:
+        raise InputError("--write needs a file: a config holds keys, which weaklink never prints.")
     settings, every_cpu = options.with_cpus(overrides, cpu) + ["call=true"] * for_latency, list(catalogue_files())
     if config:
         scenario = config_as_scenario(load_config(config, instance), config, settings, every_cpu)
@@ -75,14 +79,14 @@ def advise(
     else:
         advice = workflow.advise(scenario, version, chosen, lab)
         run, tables = advice.run, advice.tables
-        if write and advice.edited_text:
-            write_file(write, advice.edited_text, private=True)
+        if edited_file and advice.edited_text:
+            edited_file.write(advice.edited_text, private=True)
     if json:
         print_json({"folder": str(run.folder), "findings": run.facts["findings"], **run.facts["advice"]})
     else:
         for table in tables:
             print_table(table)
-            print()
+            print_text("")
         print_text(*run.facts["findings"])
     say(f"Stored in {run.folder}; see its report.html")
     raise typer.Exit(run.exit_code if question else advice.exit_code)

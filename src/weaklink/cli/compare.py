@@ -29,7 +29,7 @@ def compare(
     """Rank a run's cases, compare the values of one setting, or compare two runs."""
     from weaklink.results.compare import narrowed
     from weaklink.results.metrics import parse_metric
-    from weaklink.results.store import damage_reported, read_run
+    from weaklink.results.store import read_run
 
     if (baseline and not by) or (by and other):
         raise InputError("--baseline goes with --by, and both go with a single run. Leave one out.")
@@ -39,11 +39,10 @@ def compare(
         if not any(row.speed for row in each.rows):
             cure = "Run it with `call: true`." if chosen.is_of_a_call else "See `weaklink report`."
             raise InputError(f"{each.folder} has no case with a measured {chosen.column} to compare. {cure}")
-    with damage_reported(run):
-        if other:
-            data, table = _two_runs(runs[0], runs[1], chosen)
-        else:
-            data, table = _by_setting(runs[0], by, baseline, chosen) if by else _ranking(runs[0], chosen)
+    if other:
+        data, table = _two_runs(runs[0], runs[1], chosen)
+    else:
+        data, table = _by_setting(runs[0], by, baseline, chosen) if by else _ranking(runs[0], chosen)
     if json:
         print_json(data)
     else:

@@ -28,10 +28,10 @@ def estimate(
     """Give the CPU profiles' figures at once, with no lab. By default, for every CPU."""
     from weaklink.cpu.predict import Catalogue
     from weaklink.cpu.profile import KERNEL_VPNS
-    from weaklink.progress import say
     from weaklink.report.estimate import estimate_table
     from weaklink.scenario import values
     from weaklink.scenario.cpu_names import catalogue_files
+    from weaklink.streams import say, write_data
     from weaklink.workflows import estimate as workflow
     from weaklink.workflows.inputs import load_scenario, stock_scenario
 
@@ -47,7 +47,7 @@ def estimate(
     unjudged, command = run.facts["for_the_lab"], _measuring_command(run, scenario, overrides or [])
     if json:
         found = {**run.facts, "cases": [row.columns() for row in run.rows], "kernel_vpns": list(map(vars, kernel))}
-        print(dumps(found | {"command": command}, indent=2 if len(run.rows) <= _MOST_INDENTED else None))
+        write_data(dumps(found | {"command": command}, indent=2 if len(run.rows) <= _MOST_INDENTED else None) + "\n")
     else:
         print_table(estimate_table(run, kernel))
         print_text(*[f"Only the lab can judge {', '.join(unjudged)}. To measure it: {command}"] * bool(unjudged))

@@ -39,17 +39,18 @@ def gate(
     """Fail when the candidate is slower. Exits 0 for a pass, 1 for a regression, 4 if unsure."""
     from dataclasses import asdict
 
-    from weaklink.files import write_file
     from weaklink.lab.choice import choose_backend
-    from weaklink.progress import say
+    from weaklink.outputs import Rules, checked_output
     from weaklink.report import github
     from weaklink.report.gate import as_junit, gate_table
+    from weaklink.results.folder import files_of, is_run
     from weaklink.results.metrics import parse_metric
-    from weaklink.results.store import is_run, read_run
+    from weaklink.results.store import read_run
     from weaklink.results.verdict import EXIT_CODES, OFFLOAD, THE_CONFIG
     from weaklink.scenario import values
+    from weaklink.streams import say
     from weaklink.workflows import gate as workflow
-    from weaklink.workflows.inputs import load_scenario
+    from weaklink.workflows.inputs import files_read, load_scenario
     from weaklink.workflows.recording import RunOptions
 
     percent = options.parsed(
@@ -65,17 +66,20 @@ def gate(
         )
     old = read_run(Path(base)) if is_run(Path(base)) else load_scenario(base, settings)
     new = load_scenario(candidate or base, settings)
+    builds = [Path(build) for build in (openvpn, base_openvpn) if build]
+    protected = [*files_read(old), *files_read(new), *builds, *files_of(out)]
+    junit_file = checked_output(junit, Rules([".xml"], protected), "--junit") if junit else None
     chosen = partial(
         choose_backend, backend.value, program=bool(openvpn or base_openvpn), image=bool(image or base_image)
     )
     run_options = RunOptions("gate", invocation.command(context), out, jobs=jobs, build=openvpn or image)
     result, folder = workflow.gate(old, base_openvpn or base_image, new, run_options, chosen, terms)
+    if junit_file:
+        junit_file.write(as_junit(result))
+    github.tell(result)
     if json:
         print_json({"verdict": result.verdict, "folder": str(folder), **asdict(result)})
-    else:
+    elif not (junit_file and junit_file.is_standard_output):
         print_table(gate_table(result))
     say(f"Stored in {folder}")
-    github.tell(result)
-    if junit:
-        write_file(junit, as_junit(result))
     raise typer.Exit(EXIT_CODES[result.verdict])

@@ -5,6 +5,7 @@ import typer
 
 from weaklink.cli import options
 from weaklink.cli.output import print_json
+from weaklink.streams import write_data
 
 
 def import_config(
@@ -24,4 +25,4 @@ def import_config(
         facts = {name: getattr(imported, name) for name in ("side", "settings", "notes", "ignored")}
         print_json(facts | {"scenario": scenario.text, "dco": {"usable": not blockers, "blockers": blockers}})
     else:
-        print(scenario.text, end="")
+        write_data(scenario.text)

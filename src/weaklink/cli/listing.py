@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from weaklink.cli import options
-from weaklink.cli.output import print_json, print_table
+from weaklink.cli.output import print_json, print_tables
 from weaklink.errors import InputError, quoted, suggestion
 
 if TYPE_CHECKING:
@@ -74,9 +74,7 @@ def _print(found: Mapping[str, Sequence[Mapping[str, object]]], *, in_full: bool
         cpus if in_full else _cpus_by_maker(found["cpus"]),
         Table(["protocol", "description"], rows("protocols", "name", "description")),
     ]
-    for index, table in enumerate(table for table in tables if table.rows):
-        print("\n" * bool(index), end="")
-        print_table(table)
+    print_tables(table for table in tables if table.rows)
 
 
 def _cell(value: object) -> str:

@@ -1,4 +1,3 @@
-import io
 import os
 import sys
 from collections.abc import Sequence
@@ -27,7 +26,8 @@ from weaklink.cli import (
     validate,
 )
 from weaklink.cli.invocation import Invocation
-from weaklink.errors import Exit, InputError, WeaklinkError, printable, quoted
+from weaklink.errors import Exit, InputError, WeaklinkError, quoted
+from weaklink.streams import say, write_data
 
 # Plain help: drawing it with rich would double the start-up time.
 app = typer.Typer(
@@ -58,7 +58,7 @@ app.add_typer(model.app, name="model")
 
 def _print_version(asked: bool) -> None:
     if asked:
-        print(f"weaklink {__version__}")
+        write_data(f"weaklink {__version__}\n")
         raise typer.Exit
 
 
@@ -80,22 +80,14 @@ def main(arguments: Sequence[str] | None = None) -> None:
     arguments = sys.argv[1:] if arguments is None else arguments
     # The fits are tiny, and a BLAS thread pool would spin on the cores that are measuring.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
-    if isinstance(sys.stdout, io.TextIOWrapper):
-        sys.stdout.reconfigure(errors="replace")
     try:
-        try:
-            _refuse_garbled(arguments)
-            app(arguments, prog_name="weaklink", obj=Invocation(arguments))
-        finally:
-            sys.stdout.flush()  # here, and not as Python ends, where a closed pipe could not be caught
-    except BrokenPipeError:
-        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
-        sys.exit(Exit.FAILED)
+        _refuse_garbled(arguments)
+        app(arguments, prog_name="weaklink", obj=Invocation(arguments))
     except WeaklinkError as error:
-        print(printable(error), file=sys.stderr)
+        say(error)
         sys.exit(error.exit_code)
     except OSError as error:
-        print(printable(f"{error.filename or 'weaklink'}: {error.strerror or error}"), file=sys.stderr)
+        say(f"{error.filename or 'weaklink'}: {error.strerror or error}")
         sys.exit(Exit.HOST_CANNOT)
     except KeyboardInterrupt:
         sys.exit(Exit.INTERRUPTED)

@@ -1,10 +1,13 @@
 """Data on stdout."""
 
+import io
 import json
 import sys
+from collections.abc import Iterable
 from typing import TYPE_CHECKING
 
 from weaklink.errors import printable
+from weaklink.streams import say, write_data
 
 if TYPE_CHECKING:
     from weaklink.report.table import Table
@@ -18,7 +21,7 @@ def as_json(data: object) -> str:
 
 
 def print_json(data: object) -> None:
-    print(as_json(data))
+    write_data(as_json(data) + "\n")
 
 
 def print_run(run: "Run", *, json: bool) -> None:
@@ -30,17 +33,21 @@ def print_run(run: "Run", *, json: bool) -> None:
     if json:
         print_json(run_as_json(run))
     else:
-        for index, table in enumerate(tables(run) or [results_table(run)]):
-            print("\n" * bool(index), end="")
-            print_table(table)
+        print_tables(tables(run) or [results_table(run)])
         print_text(*findings(run))
     for line in (*run.facts.get("warnings", []), f"Stored in {run.folder}; see its report.html"):
-        print(printable(line), file=sys.stderr)
+        say(line)
 
 
 def print_text(*lines: str) -> None:
-    for line in lines:
-        print(printable(line))
+    write_data("".join(f"{printable(line)}\n" for line in lines))
+
+
+def print_tables(tables: Iterable["Table"]) -> None:
+    for index, table in enumerate(tables):
+        if index:
+            print_text("")
+        print_table(table)
 
 
 def print_table(table: "Table") -> None:
@@ -52,7 +59,7 @@ def print_table(table: "Table") -> None:
     if table.title:
         print_text(table.title)
     if len(table.rows) > _LONGEST_RICH_TABLE:
-        print("\n".join("\t".join(map(printable, row)) for row in (table.headers, *table.rows)))
+        write_data("".join("\t".join(map(printable, row)) + "\n" for row in (table.headers, *table.rows)))
     elif table.rows:
         shown = RichTable(box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False, padding=(0, 1, 0, 0))
         for index, header in enumerate(table.headers):
@@ -60,8 +67,7 @@ def print_table(table: "Table") -> None:
         for row in table.rows:
             shown.add_row(*(Text(printable(cell)) for cell in row))
         # As wide as it needs: a figure cut short to fit would be a wrong figure.
-        console = Console(width=10_000, force_terminal=sys.stdout.isatty())
-        with console.capture() as captured:
-            console.print(shown)
-        print("\n".join(line.rstrip() for line in captured.get().splitlines()))
+        console = Console(file=(drawn := io.StringIO()), width=10_000, force_terminal=sys.stdout.isatty())
+        console.print(shown)
+        write_data("".join(f"{line.rstrip()}\n" for line in drawn.getvalue().splitlines()))
     print_text(*table.notes)

@@ -1,4 +1,5 @@
 import re
+import shlex
 from collections.abc import Sequence
 from functools import partial
 from pathlib import Path
@@ -41,10 +42,10 @@ def new(
 ) -> None:
     """Make a profile from a real tunnel's rate, from `openssl speed` as pasted, or from the probe."""
     from weaklink.cpu import cores as kinds
-    from weaklink.files import write_file
-    from weaklink.progress import say
+    from weaklink.outputs import Rules, checked_output
     from weaklink.scenario import values
     from weaklink.scenario.cpu_names import RESERVED
+    from weaklink.streams import say
     from weaklink.workflows.box_hardware import Stated
     from weaklink.workflows.new_profile import ProfileRequest, new_profile
 
@@ -55,31 +56,33 @@ def new(
         )
     if name.lower() in (*RESERVED, "host", "same") and not out:
         raise InputError(f"{name} already names a CPU. Choose another name, like my-{name}.")
-    if (path := out or Path(f"{name}.yaml")).is_file() or path.is_dir():
-        raise InputError(f"{path} exists, and is never overwritten. Remove it, or choose another name.")
+    output = checked_output(out or Path(f"{name}.yaml"), Rules(), "--out" if out else "")
     if not (speed or tunnel or wg_bench or (core and mhz)):
         raise InputError("Say something of the box: --tunnel AES-256-GCM=85, --speed FILE, or --core with --mhz.")
     kind = kinds.cores()[options.parsed("--core", core, kinds.parse_core)] if core else None
     score = options.parsed("--wg-bench", wg_bench, partial(values.mbit_s, bare_number=True)) if wg_bench else None
     rate = str(options.parsed("--port", port, values.link_rate)) if port else None
     request = ProfileRequest(speed or (), like, tunnel or (), score, Stated(kind, cores, mhz, rate, aes))
-    cpu, notes, forecasts = new_profile(name, path, request)
-    write_file(path, cpu.text)
+    cpu, notes, forecasts = new_profile(name, path := output.path, request)
+    output.write(cpu.text)
+    if output.is_standard_output:  # the notes head the profile
+        return
     if json:
         print_json({"file": str(path), "notes": notes, "forecasts": list(map(vars, forecasts)), **_described(cpu)})
     else:
         _print(_described(cpu) | {"misfits": []})  # they are among the notes
         _print_forecasts(forecasts)
-    for line in (*notes, f"Wrote {path}. Try it: weaklink run quick --cpu {path}"):
+    for line in (*notes, f"Wrote {path}. Try it: weaklink run quick --cpu {shlex.quote(str(path))}"):
         say(line)
 
 
 @app.command()
 def probe() -> None:
     """Print a shell script that measures a real box, for `profile new`."""
+    from weaklink.streams import write_data
     from weaklink.tools.probe import SCRIPT
 
-    print(SCRIPT.read_text(), end="")
+    write_data(SCRIPT.read_text())
 
 
 @app.command()
@@ -170,7 +173,7 @@ def _print(profile: dict[str, Any]) -> None:
     print_table(
         Table(["work", "µs a call", "ns a byte", "MB/s at 1,400 B", "an estimate"], costs).without_empty_columns()
     )
-    print()
+    print_text("")
     rows = [
         [each["name"], number(each["signs_s"]), number(each["verifies_s"]), each["estimate"]]
         for each in profile["signatures"]
@@ -189,7 +192,7 @@ def _print_forecasts(forecasts: Sequence["Forecast"]) -> None:
         for each in forecasts
     ]
     if rows:
-        print()
+        print_text("")
         print_table(
             Table(["tunnel, in Mbit/s", "the catalogue predicted", "its range", "the box did", "difference"], rows)
         )

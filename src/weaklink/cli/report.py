@@ -1,4 +1,3 @@
-import sys
 from collections.abc import Callable
 from enum import Enum
 from pathlib import Path
@@ -8,7 +7,7 @@ import typer
 
 from weaklink.cli import options
 from weaklink.cli.output import as_json
-from weaklink.errors import InputError
+from weaklink.errors import own_faults_named
 
 
 class Format(str, Enum):
@@ -17,35 +16,47 @@ class Format(str, Enum):
     csv = "csv"
     json = "json"
     benchmark = "benchmark"
-    custom_bigger_is_better = "customBiggerIsBetter"  # github-action-benchmark's own name for it
+
+
+_ENDINGS = {
+    Format.html: (".html", ".htm"),
+    Format.markdown: (".md", ".markdown"),
+    Format.csv: (".csv",),
+    Format.json: (".json",),
+    Format.benchmark: (".json",),
+}
 
 
 def report(
     run: Annotated[Path, typer.Argument(help="A run's folder.")],
-    format: Annotated[Format, typer.Option(case_sensitive=False)] = Format.markdown,
-    out: Annotated[Path | None, typer.Option(metavar="FILE", help="Write there, not to standard output.")] = None,
+    format: Annotated[
+        Format | None, typer.Option(case_sensitive=False, help="Default: as --out's name ends, or else markdown.")
+    ] = None,
+    out: Annotated[Path, typer.Option(metavar="FILE", help="Write there; - is standard output.")] = Path("-"),
     json: options.Json = False,
 ) -> None:
     """Print a stored run as HTML, Markdown, CSV or JSON, or for github-action-benchmark."""
-    from weaklink.files import write_file
+    from weaklink.outputs import Rules, checked_output, real_path
     from weaklink.report.export import run_as_benchmark, run_as_csv, run_as_json
-    from weaklink.results.store import damage_reported, is_run, read_run
+    from weaklink.results.folder import database_of
+    from weaklink.results.store import read_run
     from weaklink.results.summary import Run
     from weaklink.workflows.publish import report_as_html, report_as_markdown
 
-    if out and is_run(out):
-        raise InputError(f"--out {out} is a run, which is never overwritten. Name a file, such as report.html.")
+    chosen = Format.json if json else format or _format_of(out) or _format_of(real_path(out)) or Format.markdown
+    stored = read_run(run)
+    output = checked_output(out, Rules(_ENDINGS[chosen], protected=[database_of(run)]), "--out")
     writers: dict[Format, Callable[[Run], str]] = {
         Format.html: report_as_html,
         Format.markdown: report_as_markdown,
         Format.csv: run_as_csv,
         Format.json: lambda stored: as_json(run_as_json(stored)) + "\n",
+        Format.benchmark: lambda stored: as_json(run_as_benchmark(stored)) + "\n",
     }
-    for name in (Format.benchmark, Format.custom_bigger_is_better):
-        writers[name] = lambda stored: as_json(run_as_benchmark(stored)) + "\n"
-    with damage_reported(run):
-        text = writers[Format.json if json else format](read_run(run))
-    if out:
-        write_file(out, text)
-    else:
-        sys.stdout.buffer.write(text.encode(errors="replace"))
+    with own_faults_named("drawing the report"):
+        text = writers[chosen](stored)
+    output.write(text)
+
+
+def _format_of(path: Path) -> Format | None:
+    return next((name for name, endings in _ENDINGS.items() if path.suffix.lower() in endings), None)

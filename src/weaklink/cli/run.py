@@ -30,7 +30,7 @@ def run(
     loaded = load_scenario(scenario, options.with_cpus(overrides, cpu))
 
     from weaklink.lab.choice import choose_backend
-    from weaklink.progress import say
+    from weaklink.streams import say
     from weaklink.workflows import run as workflow
     from weaklink.workflows.recording import RunOptions
 

@@ -1,8 +1,7 @@
-from weaklink.cli import options
 from weaklink.cli.output import print_json
 
 
-def schema(json: options.Json = True) -> None:
+def schema() -> None:
     """Print the JSON Schema of scenario files, for editors."""
     from weaklink.scenario.schema import scenario_schema
 

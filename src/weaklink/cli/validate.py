@@ -3,7 +3,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from weaklink.cli import invocation, options
-from weaklink.cli.output import print_json, print_table
+from weaklink.cli.output import print_json, print_table, print_tables, print_text
 from weaklink.errors import Exit, InputError
 
 if TYPE_CHECKING:
@@ -35,7 +35,7 @@ def validate(
     from dataclasses import asdict
 
     from weaklink.lab.choice import choose_backend
-    from weaklink.progress import say
+    from weaklink.streams import say
     from weaklink.workflows import validate as workflow
     from weaklink.workflows.recording import RunOptions
 
@@ -65,9 +65,8 @@ def _validate_blind(*, json: bool) -> Exit:
     test = blind_test(whole_catalogue())
     if json:
         print_json(blind.as_json(test))
-    for index, table in enumerate([] if json else blind.tables(test)):
-        print("\n" * bool(index), end="")
-        print_table(table)
+    else:
+        print_tables(blind.tables(test))
     return Exit.FAILED if any(each["met"] is False for each in blind.checks(test)) else Exit.FINE
 
 
@@ -88,7 +87,7 @@ def _print(outcome: "Validation") -> None:
         ]
         headers = ["case", "published", "emulated", "error", "error with no lab", "note"]
         print_table(Table(headers, rows, group).without_empty_columns())
-        print()
+        print_text("")
     verdicts = {True: "met", False: "MISSED", None: ""}
     rows = [[each.group, each.what, number(each.value), each.target, verdicts[each.met]] for each in outcome.checks]
     print_table(Table(["figures", "measure", "value", "target", "verdict"], rows))

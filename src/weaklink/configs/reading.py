@@ -64,7 +64,7 @@ def parse_config(text: str, path: Path, instance: str | None = None) -> Config:
             ignored.setdefault(_why_ignored(each), {})[printable_name(each) or f"line {each.line}"] = None
     named = {why: [*list(names)[:_MOST_NAMED], *["..."] * (len(names) > _MOST_NAMED)] for why, names in ignored.items()}
     blockers = offload.blockers(directives, effect)
-    return Config(path.name, effect.side, settings, notes + effect.notes, named, blockers, text, instance)
+    return Config(path, effect.side, settings, notes + effect.notes, named, blockers, text, instance)
 
 
 def printable_name(directive: Directive) -> str:

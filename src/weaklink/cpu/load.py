@@ -69,7 +69,7 @@ def parse_cpu(name: str, text: str, path: Path, stored: Texts = None, depth: int
     if own.aes_instructions is not None:
         instructions = switched_aes(instructions, own.aes_instructions)
     cpu = Cpu(
-        name, file, text, parent, core, port=link_rate(str(facts.pop("port"))), instructions=instructions, **facts
+        name, file, text, path, parent, core, port=link_rate(str(facts.pop("port"))), instructions=instructions, **facts
     )
     for index, problem in outrun_ciphers(file, cpu.mhz, instructions):
         root.child("tunnels").child(index).fail(problem)

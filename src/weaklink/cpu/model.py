@@ -5,6 +5,7 @@ import statistics
 from collections.abc import Collection, Mapping
 from dataclasses import dataclass, replace
 from functools import cached_property
+from pathlib import Path
 
 from weaklink.cpu.cores import HANDLING, Core, Handling
 from weaklink.cpu.curve import Line, cost_at
@@ -32,6 +33,7 @@ class Cpu:
     name: str
     file: ProfileFile
     text: str
+    path: Path
     parent: "Cpu | None"
     core: Core | None
     cores: int

@@ -8,8 +8,8 @@ from weaklink.errors import HostError
 from weaklink.lab.commands import find_program, run_command, succeeds
 from weaklink.lab.engine import client, engine
 from weaklink.lab.packages import install_cure
-from weaklink.progress import say
 from weaklink.resources import data_folder
+from weaklink.streams import say
 
 _REPOSITORY = "weaklink-node"
 _USUAL_BASE = "debian:bookworm-slim"

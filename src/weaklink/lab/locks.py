@@ -13,7 +13,7 @@ from pathlib import Path
 from weaklink import interruption
 from weaklink.errors import HostError
 from weaklink.lab.commands import run_command
-from weaklink.progress import say
+from weaklink.streams import say
 from weaklink.tools import topology
 from weaklink.tools.kernel import split_files
 from weaklink.tools.topology import Cores, fastest_cores

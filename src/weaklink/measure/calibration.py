@@ -13,12 +13,13 @@ from weaklink.cpu.predict import Prediction
 from weaklink.emulation.host_cost import HostCost, calibration_key, stock_cases
 from weaklink.emulation.layout import TWIN_LANE
 from weaklink.emulation.planning import calibration_plan
-from weaklink.errors import HostError, SampleError
-from weaklink.files import cache_folder, write_file
+from weaklink.errors import HostError, InputError, SampleError
+from weaklink.files import cache_folder
 from weaklink.lab.running import Lab
 from weaklink.measure.attempts import take_reading
-from weaklink.progress import say
+from weaklink.outputs import write_own_file
 from weaklink.scenario.case import NODES
+from weaklink.streams import say
 
 CALIBRATION_SECONDS = 0.6  # for each stock case
 _METHOD = 3  # raise this when a change to the lab moves the costs
@@ -74,12 +75,15 @@ class Calibration:
             cost = HostCost(reading.seconds_per_byte("device"), reading.seconds_per_byte("peer"), traffic)
         except SampleError as error:
             raise SampleError(f"in calibration, {error}") from None
-        with self._lock, contextlib.suppress(HostError):  # without a cache, the next run just calibrates again
+        with (
+            self._lock,
+            contextlib.suppress(HostError, InputError),
+        ):  # without a cache, the next run just calibrates again
             self.costs[calibration_key(stock)] = cost
             self._fresh.add(calibration_key(stock))
             self._merge_stored()  # another run may have added to it
             content = {"started": self._started, "costs": {key: asdict(each) for key, each in self.costs.items()}}
-            write_file(self._path, json.dumps({"checksum": _digest(content), "content": content}, indent=1))
+            write_own_file(self._path, json.dumps({"checksum": _digest(content), "content": content}, indent=1))
 
     def _merge_stored(self) -> str | None:
         try:

@@ -21,9 +21,9 @@ from weaklink.measure.calibration import Calibration
 from weaklink.measure.figures import sample_from, stalled_sample
 from weaklink.measure.reading import Reading
 from weaklink.measure.stalls import Stall
-from weaklink.progress import say
 from weaklink.results.sample import Outcome, Sample
 from weaklink.scenario.case import NODES
+from weaklink.streams import say
 
 _LARGEST_STEP = 4.0  # a pause of the host is charged to whatever ran, so one reading moves the quotas only so far
 _LAB_NUMBERS = itertools.count()

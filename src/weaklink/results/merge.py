@@ -7,14 +7,15 @@ from typing import Any
 
 from weaklink.errors import InputError
 from weaklink.results.compare import differences
-from weaklink.results.store import FORMAT_VERSION, check_unused, create_store, damage_reported, read_run
+from weaklink.results.folder import unused_folder
+from weaklink.results.store import FORMAT_VERSION, create_store, read_run
 from weaklink.results.summary import Run
 
 _MOST_NAMED = 50  # missing shards
 
 
 def merge(paths: Sequence[Path], out: Path, publish: Callable[[Run], Run], *, allow_missing: bool) -> Run:
-    check_unused(out)
+    out = unused_folder(out)
     runs = [read_run(path) for path in paths]
     missing = _missing_shards(runs)
     for run in runs:
@@ -50,8 +51,7 @@ def merge(paths: Sequence[Path], out: Path, publish: Callable[[Run], Run], *, al
         undo.callback(_empty, out)
         for path in paths:
             store.copy_from(path)
-        with damage_reported(paths[0]):
-            merged = publish(read_run(out))
+        merged = publish(read_run(out))
         undo.pop_all()
     return merged
 

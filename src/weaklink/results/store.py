@@ -5,13 +5,12 @@ reads as if it had the default.
 """
 
 import fcntl
-import itertools
 import json
 import math
 import os
 import sqlite3
 from collections.abc import Iterable, Iterator, Mapping
-from contextlib import closing, contextmanager, suppress
+from contextlib import closing, contextmanager
 from datetime import datetime, timezone
 from pathlib import Path
 from typing import Annotated
@@ -19,14 +18,14 @@ from typing import Annotated
 from pydantic import BaseModel, Field, PositiveInt
 
 from weaklink.errors import HostError, InputError
-from weaklink.files import hand_to_user, make_folder
+from weaklink.outputs import hand_to_user, make_folder
+from weaklink.results.folder import DATABASE, database_of
 from weaklink.results.sample import FIGURE_COLUMNS, Sample
 from weaklink.results.summary import CaseRecord, Noise, Run, summarise
 from weaklink.results.timing import Timing
 from weaklink.scenario.case import NODES, SETTINGS, Case
 
 FORMAT_VERSION = 1
-DATABASE = "run.sqlite"
 _APPLICATION_ID = 0x574B4C4B  # "WKLK"
 _BESIDE_SETTINGS = ("evidence", "evidence_note", "published_mbit_s", "problem", "reason")
 _SCHEMA = f"""
@@ -46,6 +45,15 @@ CREATE TABLE samples (
 CREATE INDEX samples_of_case ON samples (case_id);
 CREATE TABLE timings (id INTEGER PRIMARY KEY, fields TEXT NOT NULL);
 """
+_NEEDS_RECOVERY = "A run was killed while writing to it. Read it once as its owner, or read a copy of its folder."
+# By SQLite's own message, since Python 3.10 does not give its error codes.
+_CURES = {
+    "database is locked": "Close the program that holds it, and try again.",
+    "attempt to write a readonly database": _NEEDS_RECOVERY,
+    "unable to open database file": _NEEDS_RECOVERY,
+    "disk I/O error": "Check the disk.",
+    "database or disk is full": "Free some space.",
+}
 
 
 def _json(value: object) -> str:
@@ -187,39 +195,6 @@ def read_run(path: Path) -> Run:
     return Run(path.parent if path.is_file() else path, facts, rows, timings)
 
 
-def is_run(path: Path) -> bool:
-    try:
-        return path.suffix == ".sqlite" or (path / DATABASE).is_file()
-    except OSError:
-        return False
-
-
-def check_unused(folder: Path) -> None:
-    try:
-        taken = folder.exists() and (not folder.is_dir() or any(folder.iterdir()))
-    except OSError as error:
-        raise InputError(f"{folder}: cannot use it: {error.strerror}. Choose another --out.") from None
-    if taken:
-        cure = " To finish the run in it, add --resume." if (folder / DATABASE).exists() else ""
-        raise InputError(f"{folder} exists, and is never overwritten. Choose another --out.{cure}")
-
-
-def fresh_folder(name: str) -> Path:
-    """results/<name>/<UTC time>, made at once so that two runs cannot both take it."""
-    stamp = datetime.now(timezone.utc).strftime("%Y%m%dT%H%M%SZ")
-    parent = Path("results", name if name.strip(".") else "run")
-    try:
-        make_folder(parent)
-        for attempt in itertools.count(1):
-            with suppress(FileExistsError):
-                (folder := parent / (stamp if attempt == 1 else f"{stamp}-{attempt}")).mkdir()
-                break
-    except OSError as error:
-        raise HostError(f"{parent}: cannot make it: {error.strerror}. Choose a folder with --out.") from None
-    hand_to_user(folder)
-    return folder
-
-
 @contextmanager
 def _exclusive(folder: Path) -> Iterator[None]:
     handle = os.open(folder, os.O_RDONLY)
@@ -269,16 +244,12 @@ def reopen_store(folder: Path, records: Iterable[CaseRecord]) -> Iterator[Store]
 
 @contextmanager
 def _reading(run: Path) -> Iterator[sqlite3.Connection]:
-    """Opens a run's folder or database without changing it. Whatever is amiss in the block reads as damage."""
-    path = run if run.is_file() else run / DATABASE
-    if not path.is_file():
-        inner = sorted(run.glob(f"*/{DATABASE}")) if run.is_dir() else []
-        cure = f"Did you mean {inner[-1].parent}?" if inner else "Name a run's folder, such as results/quick/<time>."
-        raise InputError(f"{run} holds no {DATABASE}. {cure}")
+    """Opens a run's folder or database without changing it."""
+    path = _readable_database(run)
     # A journal means that a writer was killed; SQLite must undo its half-made change before it can read.
     mode = "rw" if Path(f"{path}-journal").exists() else "ro"
     with (
-        damage_reported(path),
+        _trouble_reported(path),
         closing(sqlite3.connect(f"{path.resolve().as_uri()}?mode={mode}", uri=True)) as connection,
     ):
         if connection.execute("PRAGMA application_id").fetchone()[0] != _APPLICATION_ID:
@@ -293,12 +264,26 @@ def _reading(run: Path) -> Iterator[sqlite3.Connection]:
         yield connection
 
 
+def _readable_database(run: Path) -> Path:
+    """SQLite would not say why it cannot open a file."""
+    try:
+        (path := database_of(run)).open("rb").close()
+    except (FileNotFoundError, NotADirectoryError):
+        inner = sorted(run.glob(f"*/{DATABASE}")) if run.is_dir() else []
+        cure = f"Did you mean {inner[-1].parent}?" if inner else "Name a run's folder, such as results/quick/<time>."
+        raise InputError(f"{run} holds no {DATABASE}. {cure}") from None
+    except OSError as error:
+        raise InputError(f"{run}: cannot read this run: {error.strerror}. Check its owner and mode.") from None
+    return path
+
+
 @contextmanager
-def damage_reported(path: Path) -> Iterator[None]:
-    """For code that takes stored values on trust."""
+def _trouble_reported(path: Path) -> Iterator[None]:
+    """For code that reads stored values. What goes wrong there is damage, unless SQLite blames its surroundings."""
     try:
         yield
     except (sqlite3.Error, ValueError, LookupError, TypeError, ArithmeticError, AttributeError) as error:
-        raise InputError(
-            f"{path} is damaged ({' '.join(str(error).split())[:160]}). It was left as it is; restore it, or run again."
-        ) from None
+        said = " ".join(str(error).split())[:160]
+        if isinstance(error, sqlite3.OperationalError) and (cure := _CURES.get(said)):
+            raise HostError(f"{path}: cannot read it: {said}. {cure}") from None
+        raise InputError(f"{path} is damaged ({said}). It was left as it is; restore it, or run again.") from None

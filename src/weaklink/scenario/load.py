@@ -34,7 +34,7 @@ class Blocker:
 class Config:
     """What an OpenVPN config amounts to. Only its name, settings and notes are ever stored."""
 
-    name: str
+    path: Path
     side: str  # server, client or peer
     settings: dict[str, Value]
     notes: list[str]
@@ -42,6 +42,10 @@ class Config:
     offload_blockers: list[Blocker]
     text: str = field(repr=False)  # it may hold keys and passwords
     instance: str | None = None
+
+    @property
+    def name(self) -> str:
+        return self.path.name
 
 
 @dataclass(frozen=True)
@@ -58,6 +62,7 @@ class Scenario:
     config: Config | None = None
     listed: Collection[str] = ()  # the settings that were given several values
     files: dict[str, Path] = field(default_factory=dict)  # profiles and payloads, by the name that cases use
+    path: Path = Path()
 
 
 def parse_scenario(text: str, path: Path, overrides: Sequence[str], read_config: Callable[[Path], Config]) -> Scenario:
@@ -88,7 +93,9 @@ def parse_scenario(text: str, path: Path, overrides: Sequence[str], read_config:
         if any(len(grid.get(name, ())) > 1 or grid.get(name) != axes.get(name) for grid in grids)
     ]
     options = {name: entries[name] for name in OPTIONS if name in entries}
-    return Scenario(path.stem, cases, text=text, overrides=tuple(overrides), listed=listed, files=files, **options)
+    return Scenario(
+        path.stem, cases, text=text, overrides=tuple(overrides), listed=listed, files=files, path=path, **options
+    )
 
 
 def _override_node(override: str) -> Node:

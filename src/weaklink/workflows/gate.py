@@ -12,8 +12,8 @@ from weaklink.errors import InputError
 from weaklink.lab.backend import Backend
 from weaklink.measure.duel import Duel
 from weaklink.measure.sampler import open_samplers
-from weaklink.progress import say
 from weaklink.results.compare import differences
+from weaklink.results.folder import GATES_BASE
 from weaklink.results.metrics import THROUGHPUT, Metric
 from weaklink.results.sample import Outcome
 from weaklink.results.summary import Result, Run
@@ -22,6 +22,7 @@ from weaklink.scenario.case import Case, label
 from weaklink.scenario.feasibility import why_impossible
 from weaklink.scenario.load import Scenario
 from weaklink.scenario.matching import match
+from weaklink.streams import say
 from weaklink.workflows.config_gate import needs_no_lab, objections
 from weaklink.workflows.recording import Recording, RunOptions, open_run
 from weaklink.workflows.sampling import Trial, in_words, order, prepare, sample
@@ -90,7 +91,7 @@ def _in_the_lab(
         new, old = stack.enter_context(open_run(candidate, options, backend)), None
         if isinstance(base, Scenario):
             old = stack.enter_context(
-                open_run(base, replace(options, out=new.store.folder / "base", build=base_build), backend)
+                open_run(base, replace(options, out=new.store.folder / GATES_BASE, build=base_build), backend)
             )
             before = old.run()
         else:

@@ -16,6 +16,8 @@ from weaklink.emulation.duration import BRIEF_SECONDS
 from weaklink.errors import InputError
 from weaklink.files import find_file, read_text
 from weaklink.resources import data_folder, shipped
+from weaklink.results.folder import files_of
+from weaklink.results.summary import Run
 from weaklink.scenario.case import HOST, Case
 from weaklink.scenario.load import Config, Scenario, parse_scenario
 from weaklink.workflows.stop_rule import FEWEST_SAMPLES
@@ -49,6 +51,15 @@ def config_as_scenario(config: Config, path: Path, overrides: Sequence[str], cpu
     scenario = text_as_scenario(scenario_text(config, cpus or [HOST]), _APART / path.name, overrides)
     named = list(dict.fromkeys(case.cpu for case in scenario.cases))
     return replace(scenario, text=scenario_text(config, named), config=config)
+
+
+def files_read(source: Scenario | Run) -> list[Path]:
+    """Returns the files that a scenario or a stored run was read from, and all that they name."""
+    if isinstance(source, Run):
+        return files_of(source.folder)
+    profiles = [cpu.path for cpu in _with_lenders(Catalogue(source.cases, source.files))]
+    configs = [source.config.path] if source.config else []
+    return [source.path, *configs, *source.files.values(), *profiles]
 
 
 def scenario_facts(scenario: Scenario, catalogue: Catalogue) -> dict[str, Any]:

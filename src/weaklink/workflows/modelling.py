@@ -8,8 +8,8 @@ from dataclasses import asdict
 
 from weaklink import __version__, interruption
 from weaklink.errors import HostError
-from weaklink.files import write_file
 from weaklink.lab import locks
+from weaklink.outputs import write_own_file
 from weaklink.progress import progress
 from weaklink.results.summary import Run
 from weaklink.results.timing import Timing
@@ -148,5 +148,5 @@ def _keep_model(recording: Recording, timings: Sequence[Timing], timers: Sequenc
             "spread": max(largest) / min(largest),
         }
     recording.keep_facts(model=model.document(), fit_errors=errors)
-    write_file(recording.store.folder / classes.MODEL_FILE, model.as_yaml())
+    write_own_file(recording.store.folder / classes.MODEL_FILE, model.as_yaml())
     return model

@@ -2,9 +2,11 @@
 
 import importlib
 
-from weaklink.files import write_file
+from weaklink.errors import own_faults_named
+from weaklink.outputs import write_own_file
 from weaklink.report import document
 from weaklink.report.export import run_as_csv
+from weaklink.results.folder import REPORT, SUMMARY
 from weaklink.results.summary import Run
 from weaklink.timing import tables as timed
 
@@ -33,6 +35,7 @@ def report_as_html(run: Run) -> str:
 
 
 def publish(run: Run) -> Run:
-    write_file(run.folder / "summary.csv", run_as_csv(run))
-    write_file(run.folder / "report.html", report_as_html(run))
+    with own_faults_named("drawing the report"):
+        write_own_file(run.folder / SUMMARY, run_as_csv(run))
+        write_own_file(run.folder / REPORT, report_as_html(run))
     return run

@@ -1,5 +1,6 @@
 """The one way to open a run. What is recorded goes to its store, and stays at hand."""
 
+import shlex
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field, replace
@@ -8,9 +9,10 @@ from typing import Any
 
 from weaklink import interruption
 from weaklink.cpu.predict import Catalogue, Prediction, predict
-from weaklink.errors import HostError, InputError, Interrupted, Unsupported
+from weaklink.errors import HostError, InputError, Interrupted, Unsupported, WeaklinkError
 from weaklink.lab.backend import Backend
 from weaklink.results import store as storing
+from weaklink.results.folder import DATABASE, REPORT, fresh_folder, unused_folder
 from weaklink.results.sample import Outcome
 from weaklink.results.statistics import Estimate
 from weaklink.results.summary import CaseRecord, Noise, Result, Run, estimate, summarise
@@ -20,6 +22,8 @@ from weaklink.scenario.feasibility import why_impossible
 from weaklink.scenario.load import Scenario
 from weaklink.workflows.inputs import scenario_facts
 from weaklink.workflows.publish import publish
+
+_RESUMABLE = ("scenario", "validation")
 
 
 @dataclass(frozen=True)
@@ -116,7 +120,7 @@ def open_run(
             f"The scenario, or a file that it names, has changed since {earlier.folder} began. Start a new run."
         )
     if options.out and not earlier:
-        storing.check_unused(options.out)
+        options = replace(options, out=unused_folder(options.out, resumable=options.kind in _RESUMABLE))
     with interruption.deferred():
         build = {}
         if backend:
@@ -138,16 +142,20 @@ def open_run(
             chosen = shard_cases(scenario, options.shard) if cases is None else cases
             records = [case_record(case_id, case, catalogue, options.build) for case_id, case in chosen.items()]
             name = f"gate-{scenario.name}" if options.kind == "gate" else scenario.name
-            opening = storing.create_store(options.out or storing.fresh_folder(name), facts, records)
+            opening = storing.create_store(options.out or fresh_folder(name), facts, records)
         with opening as store:
             recording = Recording(scenario, catalogue, options, store, facts, {each.case: each for each in records})
             try:
                 yield recording
             except (Interrupted, HostError) as error:
-                with suppress(HostError):
+                with suppress(WeaklinkError):
                     publish(recording.run())
-                raise type(error)(f"{error} {_what_is_kept(recording)}") from None
-            publish(recording.run())
+                raise type(error)(f"{error} {_what_is_kept(recording)}{_how_to_go_on(recording)}") from None
+            try:
+                publish(recording.run())
+            except WeaklinkError as error:
+                command = shlex.join(["weaklink", "report", str(store.folder), "--out", REPORT])
+                raise type(error)(f"{error} {_what_is_kept(recording)} For the report, run: {command}") from None
 
 
 def _without_failure(record: CaseRecord) -> CaseRecord:
@@ -156,14 +164,17 @@ def _without_failure(record: CaseRecord) -> CaseRecord:
 
 def _what_is_kept(recording: Recording) -> str:
     count = sum(len(each.samples) for each in recording.records.values()) + len(recording.timings)
-    folder = recording.store.folder
-    resumable = recording.options.kind in ("scenario", "validation")
-    ending = f". To go on, run the same command with --resume --out {folder}" if resumable else f" in {folder}."
-    return f"{count} finished sample{'s are' if count != 1 else ' is'} kept{ending}"
+    return f"{count} finished sample{'s are' if count != 1 else ' is'} kept in {recording.store.folder}."
+
+
+def _how_to_go_on(recording: Recording) -> str:
+    if recording.options.kind not in _RESUMABLE:
+        return ""
+    return f" To go on, run the same command with --resume --out {shlex.quote(str(recording.store.folder))}"
 
 
 def _run_to_resume(scenario: Scenario, options: RunOptions) -> Run:
-    stored = Path("results", scenario.name).glob(f"*/{storing.DATABASE}")
+    stored = Path("results", scenario.name).glob(f"*/{DATABASE}")
     folder = options.out or max((path.parent for path in stored), default=None)
     if folder is None:
         raise InputError(f"There is no run of {scenario.name} under results/. Name its folder with --out.")
