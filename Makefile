@@ -4,7 +4,9 @@ PYTHON ?= python3
 BACKEND ?= auto
 VENV ?= .venv
 # These reach the shell as variables, never as part of a command, so any text in them is safe.
-export NAME BACKEND PYTHON VENV
+override NAME := $(value NAME)
+override CPU := $(value CPU)
+export NAME CPU BACKEND PYTHON VENV
 WEAKLINK = "$$VENV/bin/weaklink"
 
 .PHONY: help scenario list merge doctor validate bench test lint test-kernel test-hosts image setup setup-test clean
@@ -42,8 +44,8 @@ doctor:
 	@$(WEAKLINK) doctor --backend "$$BACKEND"
 
 validate: setup
-	@[ -n "$(CPU)" ] || $(WEAKLINK) validate --blind
-	@$(WEAKLINK) validate --backend "$$BACKEND" --plain-quota $(ARGS) $(CPU)
+	@[ -n "$$CPU" ] || $(WEAKLINK) validate --blind
+	@$(WEAKLINK) validate --backend "$$BACKEND" --plain-quota $(ARGS) -- $${CPU:+"$$CPU"}
 
 bench: setup-test
 	@"$$VENV/bin/python" -m benchmarks --backend "$$BACKEND" $(ARGS)

@@ -13,6 +13,7 @@ from pathlib import Path
 from benchmarks.harness import WEAKLINK, Bench, Finding, at_most
 from weaklink.errors import HostError
 from weaklink.results.sample import Outcome, Sample
+from weaklink.scenario.overrides import Overrides
 from weaklink.workflows.inputs import load_scenario
 from weaklink.workflows.recording import RunOptions, open_run
 
@@ -34,7 +35,7 @@ def overhead(bench: Bench) -> Iterator[Finding]:
 def rendering(bench: Bench) -> Iterator[Finding]:
     """The rates are the profile's own, since only their number matters here."""
     grid = ["payload=random", "compression=none", f"tunnels={','.join(map(str, range(1, 43)))}"]
-    scenario, out = load_scenario("pentium4-study", grid), bench.fresh()
+    scenario, out = load_scenario("pentium4-study", Overrides(grid)), bench.fresh()
     with open_run(scenario, RunOptions(out=out), None) as recording:
         for case in (cases := scenario.cases):
             rate = recording.predict(case).bits_s / 1e6

@@ -15,6 +15,7 @@ import pytest
 from weaklink.cli.main import main
 from weaklink.errors import SampleError
 from weaklink.results.sample import Outcome, Sample
+from weaklink.scenario.overrides import Overrides
 from weaklink.workflows.inputs import text_as_scenario
 from weaklink.workflows.recording import RunOptions, open_run
 
@@ -51,7 +52,7 @@ def lacking(what):
 
 
 def scenario(text, *overrides):
-    return text_as_scenario(text, Path("home.yaml"), overrides)
+    return text_as_scenario(text, Path("home.yaml"), Overrides(overrides))
 
 
 def summary(folder):

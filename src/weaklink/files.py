@@ -3,8 +3,10 @@
 import contextlib
 import os
 import pwd
+import re
 import stat
 from collections.abc import Iterable
+from functools import cache
 from pathlib import Path
 
 import ftfy
@@ -68,14 +70,30 @@ def sudo_user() -> tuple[int, int] | None:
     return (int(user), int(group)) if os.geteuid() == 0 and user.isdigit() and group.isdigit() else None
 
 
-def users_home() -> Path:
+def _sudo_users_home() -> str:
     if owner := sudo_user():
         with contextlib.suppress(KeyError):
-            return Path(pwd.getpwuid(owner[0]).pw_dir)
-    return Path.home()
+            return pwd.getpwuid(owner[0]).pw_dir
+    return ""
 
 
 def cache_folder() -> Path:
     if chosen := os.environ.get("WEAKLINK_CACHE"):
         return Path(chosen)
-    return Path(os.environ.get("XDG_CACHE_HOME") or users_home() / ".cache") / "weaklink"
+    return Path(os.environ.get("XDG_CACHE_HOME") or Path(_sudo_users_home() or Path.home()) / ".cache") / "weaklink"
+
+
+def without_home(text: str) -> str:
+    """Returns the text with ~ for each home folder, since results are shared and such a path names its owner."""
+    own = {os.environ.get("HOME", ""), _sudo_users_home()}
+    return _home_pattern(frozenset(home.rstrip("/") for home in own)).sub("~", text) if "/" in text else text
+
+
+@cache
+def _home_pattern(own: frozenset[str]) -> re.Pattern[str]:
+    homes = [
+        *map(re.escape, sorted(filter(None, own), key=len, reverse=True)),
+        r"(?:/var)?/(?:home|Users)/[\w.@+-]+",
+        "/root",
+    ]
+    return re.compile(rf"(?<![\w./~-])(?:\.\./)*(?:\.\.)?(?:{'|'.join(homes)})(?![\w.@+-])")

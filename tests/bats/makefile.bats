@@ -53,3 +53,10 @@ setup() { cd "$BATS_TEST_TMPDIR" || return; }
     ip netns delete "$bystander"
     [[ $left != "$before" && $after == "$before" ]]
 }
+
+@test "a profile's name stays text" {
+    needs_a_lab
+    echo 'like: n100' >"box(1) \$x.yaml"
+    run -2 in_checkout validate BACKEND=netns CPU="$PWD/box(1) \$x.yaml"
+    [[ $output == *"box(1) \$x.yaml has no published tunnel figures"* ]]
+}

@@ -12,9 +12,7 @@ from weaklink.cpu.blind import blind_test, without_tunnels
 from weaklink.cpu.cores import HANDLING
 from weaklink.cpu.curve import cost_at
 from weaklink.cpu.load import load_cpu, whole_catalogue
-from weaklink.cpu.predict import predict
 from weaklink.cpu.ranges import RANGES
-from weaklink.scenario.case import Case
 from weaklink.scenario.cpu_names import bare, catalogue_files, catalogue_name
 
 each_cpu = pytest.mark.parametrize("name", catalogue_files())
@@ -111,4 +109,3 @@ def test_a_lenders_tunnels_are_left_out_too():
 def test_validate_blind_prints_each_error(blind):
     found = json.loads(weaklink("validate", "--blind", "--json", expect=(0, 1)).stdout)
     assert sum(each["kind"] == "estimated" for each in found["reports"]) == len(blind.trials["estimated"])
-    assert predict(Case("n100").normalised()).real_box_bits_s

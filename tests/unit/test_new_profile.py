@@ -113,7 +113,7 @@ def test_a_profile_from_a_paste_and_a_tunnel():
     new = ["profile", "new", "box", "--speed", "speed.txt", "--like", "pi4"]
     assert "only 248 Mbit/s" in weaklink(*new, "--tunnel", "AES-256-GCM=300", expect=2).stderr
     weaklink(*new, "--tunnel", "aes256-gcm=60")
-    cpu = load_cpu("box")
+    cpu = load_cpu("box.yaml")
     ((case, rate),) = cpu.file.tunnels[0].cases("box")
     assert 8e-6 / cpu.seconds_per_byte(case, built_in_payload("random"), "send") == pytest.approx(rate, rel=0.01)
     assert (rate, cpu.cores) == (60, 4)
@@ -194,7 +194,7 @@ def test_hardware_aes_alone_says_nothing_of_a_packet():
     assert "Which CPU is it?" in " ".join(fast["notes"])
     assert "MHz (assumed)" in weaklink("profile", "show", "b400000").stdout
     assert "guessed" in weaklink("estimate", "--cpu", "b400000").stdout
-    costs = load_cpu("b1600000").costs
+    costs = load_cpu("b1600000.yaml").costs
     assert 1 <= cost_at(costs["AES-256-GCM"]) / cost_at(costs["AES-128-GCM"]) <= 1.4001
 
 
@@ -207,7 +207,7 @@ def test_an_old_table_cannot_tell_of_aes_instructions():
 def test_an_engines_speeds_are_met_and_named():
     made = made_from(f"{HEADER}aes-128-cbc 1000.00k 3900.00k 13800.00k 39000.00k 84000.00k")
     assert "crypto engine" in " ".join(made["notes"])
-    assert 1024e6 / cost_at(load_cpu("box").costs["AES-128-CBC"], 1024) == pytest.approx(39_000, rel=0.05)
+    assert 1024e6 / cost_at(load_cpu("box.yaml").costs["AES-128-CBC"], 1024) == pytest.approx(39_000, rel=0.05)
 
 
 def test_a_tunnel_alone_starts_from_the_catalogue():

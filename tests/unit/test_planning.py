@@ -18,10 +18,9 @@ from weaklink.tools.kernel import Quota
 def test_a_prediction_needs_no_lab():
     udp = predict(scenario("cpu: gx-412tc\ntraffic: udp\ndatagram_bytes: 500").cases[0])
     assert (udp.bits_s / 1e6, udp.evidence.level) == (pytest.approx(56.3, rel=0.03), "fitted")  # as published
-    assert udp.real_box_bits_s[0] < udp.bits_s < udp.real_box_bits_s[1]
     one, eight = (predict(case) for case in scenario("cpu: pi4\npeer_cpu: same\ntunnels: [1, 8]").cases)
     assert eight.bits_s == pytest.approx(4 * one.bits_s)
-    assert predict(Case("host").normalised()).real_box_bits_s is None
+    assert predict(Case("host").normalised()).evidence is None
 
 
 def test_a_quota_is_the_hosts_cost_over_the_profiles():

@@ -19,7 +19,9 @@ def advise(
     need: Annotated[
         str | None, typer.Option(metavar="RATE", help="List the boxes that reach this: 200mbit, or down/up.")
     ] = None,
-    clients: Annotated[int | None, typer.Option(min=1, metavar="N", help="For --need: who shares the rate.")] = None,
+    clients: Annotated[
+        int | None, typer.Option(min=1, max=options.MOST_CLIENTS, metavar="N", help="For --need: who shares the rate.")
+    ] = None,
     metric: Annotated[
         str, typer.Option(metavar="NAME", help="latency also advises on that; a full link does so anyway.")
     ] = "throughput",
@@ -30,7 +32,7 @@ def advise(
         Path | None, typer.Option(metavar="FILE", help="Write the edited config. Never overwritten.")
     ] = None,
     instance: options.Instance = None,
-    overrides: options.Overrides = None,
+    settings: options.Settings = None,
     backend: options.Backend = options.BackendName.auto,
     jobs: options.Jobs = 1,
     out: options.Out = None,
@@ -45,6 +47,7 @@ def advise(
     from weaklink.results.metrics import parse_metric
     from weaklink.scenario import values
     from weaklink.scenario.cpu_names import catalogue_files
+    from weaklink.scenario.overrides import Overrides
     from weaklink.streams import say
     from weaklink.workflows import advise as workflow
     from weaklink.workflows.inputs import config_as_scenario, stock_scenario
@@ -65,12 +68,14 @@ def advise(
     edited_file = checked_output(write, Rules(protected=files_of(out)), "--write") if write else None
     if edited_file and edited_file.is_standard_output:
         raise InputError("--write needs a file: a config holds keys, which weaklink never prints.")
-    settings, every_cpu = options.with_cpus(overrides, cpu) + ["call=true"] * for_latency, list(catalogue_files())
+    overrides, every_cpu = Overrides.of(settings, cpu), list(catalogue_files())
+    if for_latency:
+        overrides = overrides.with_call()
     if config:
-        scenario = config_as_scenario(load_config(config, instance), config, settings, every_cpu)
+        scenario = config_as_scenario(load_config(config, instance), config, overrides, every_cpu)
     else:
-        scenario = stock_scenario(settings, every_cpu)
-    for note in scenario.config.notes if scenario.config else ():
+        scenario = stock_scenario(overrides, every_cpu)
+    for note in scenario.notes:
         say(note)
     chosen, lab = RunOptions("advice", invocation.command(context), out, jobs=jobs), choose_backend(backend.value)
     if question:

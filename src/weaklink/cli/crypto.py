@@ -12,7 +12,9 @@ from weaklink.errors import InputError
 
 def crypto(
     context: typer.Context,
-    cpu: Annotated[str, typer.Option("--cpu", metavar="CPU", help="A profile's name or file.")] = "host",
+    cpu: Annotated[
+        list[str] | None, typer.Option("--cpu", metavar="CPU", help="A profile's name or file. Default: host.")
+    ] = None,
     algorithm: Annotated[
         list[str] | None, typer.Option(metavar="NAME", help="A cipher, digest or signature, like RSA-2048. Repeatable.")
     ] = None,
@@ -27,19 +29,18 @@ def crypto(
     """Time ciphers, digests and signatures with `openssl speed`, on the host or an emulated CPU."""
     from weaklink.lab.choice import choose_backend
     from weaklink.scenario import algorithms, values
+    from weaklink.scenario.overrides import Overrides
     from weaklink.workflows import crypto as workflow
     from weaklink.workflows.inputs import text_as_scenario
     from weaklink.workflows.recording import RunOptions
 
     known = partial(algorithms.parse_algorithm, known=[*algorithms.PRIMITIVES, *algorithms.SIGNATURES])
-    names = [options.parsed("--algorithm", typed, known) for typed in _split(algorithm)]
-    sizes = [
-        options.parsed("--bytes", typed, values.whole_number(16, 2**20, values.BYTE_UNITS)) for typed in _split(size)
-    ]
+    names = options.parsed_lists("--algorithm", algorithm, known)
+    sizes = options.parsed_lists("--bytes", size, values.whole_number(16, 2**20, values.BYTE_UNITS))
     chosen = list(dict.fromkeys(names or workflow.ALGORITHMS)), sorted(set(sizes or workflow.SIZES))
     request = workflow.CryptoRequest(*chosen, seconds, what_if_aes, tunnels)
-    settings = [f"cpu={cpu}", f"cipher={','.join(request.tunnel_ciphers or ['none'])}"]
-    scenario = text_as_scenario("auth: SHA1\nlink_rate: unlimited\nrepeats: 1\n", Path("crypto"), settings)
+    overrides = Overrides([f"cipher={','.join(request.tunnel_ciphers or ['none'])}"], cpu or ["host"])
+    scenario = text_as_scenario("auth: SHA1\nlink_rate: unlimited\nrepeats: 1\n", Path("crypto"), overrides)
     if len({case.cpu for case in scenario.cases}) > 1:
         raise InputError("--cpu takes one CPU here. Run the command once for each.")
     scenario = replace(scenario, description=f"openssl speed on {scenario.cases[0].cpu}", text="")
@@ -48,7 +49,3 @@ def crypto(
     )
     print_run(run, json=json)
     raise typer.Exit(run.exit_code)
-
-
-def _split(typed: list[str] | None) -> list[str]:
-    return [part.strip() for each in typed or () for part in each.split(",")]

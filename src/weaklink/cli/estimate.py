@@ -19,7 +19,7 @@ def estimate(
         str | None, typer.Argument(help="A scenario or an OpenVPN config. Default: one stock tunnel.")
     ] = None,
     cpu: options.Cpus = None,
-    overrides: options.Overrides = None,
+    settings: options.Settings = None,
     vpn: Annotated[
         list[str] | None, typer.Option(metavar="NAMES", help="Also these: openvpn-dco, wireguard, or both.")
     ] = None,
@@ -31,20 +31,21 @@ def estimate(
     from weaklink.report.estimate import estimate_table
     from weaklink.scenario import values
     from weaklink.scenario.cpu_names import catalogue_files
+    from weaklink.scenario.overrides import Overrides
     from weaklink.streams import say, write_data
     from weaklink.workflows import estimate as workflow
     from weaklink.workflows.inputs import load_scenario, stock_scenario
 
     parse = values.one_of("openvpn", *KERNEL_VPNS, dco="openvpn-dco", wg="wireguard")
-    named = [options.parsed("--vpn", each.strip(), parse) for typed in vpn or [] for each in typed.split(",")]
-    settings, every_cpu = options.with_cpus(overrides, cpu), list(catalogue_files())
-    loaded = load_scenario(scenario, settings, every_cpu) if scenario else stock_scenario(settings, every_cpu)
-    for note in loaded.config.notes if loaded.config else ():
+    named = options.parsed_lists("--vpn", vpn, parse)
+    overrides, every_cpu = Overrides.of(settings, cpu), list(catalogue_files())
+    loaded = load_scenario(scenario, overrides, every_cpu) if scenario else stock_scenario(overrides, every_cpu)
+    for note in loaded.notes:
         say(note)
     catalogue = Catalogue(loaded.cases, loaded.files)
     run = workflow.estimate(loaded, catalogue)
     kernel = list(workflow.kernel_estimates(loaded.cases, [each for each in KERNEL_VPNS if each in named], catalogue))
-    unjudged, command = run.facts["for_the_lab"], _measuring_command(run, scenario, overrides or [])
+    unjudged, command = run.facts["for_the_lab"], _measuring_command(run, scenario, settings or [])
     if json:
         found = {**run.facts, "cases": [row.columns() for row in run.rows], "kernel_vpns": list(map(vars, kernel))}
         write_data(dumps(found | {"command": command}, indent=2 if len(run.rows) <= _MOST_INDENTED else None) + "\n")
@@ -55,6 +56,6 @@ def estimate(
 
 def _measuring_command(run: "Run", scenario: str | None, overrides: list[str]) -> str:
     cpus = list(dict.fromkeys(row.case.cpu for row in sorted(run.rows, key=lambda row: -row.rate)))
-    named = ["--cpu", ",".join(cpus if len(cpus) <= _MOST_NAMED else cpus[:1])]
+    named = [word for cpu in (cpus if len(cpus) <= _MOST_NAMED else cpus[:1]) for word in ("--cpu", cpu)]
     settings = [word for override in overrides for word in ("--set", override)]
     return shlex.join(["weaklink", "run", scenario or "stock", *settings, *named])

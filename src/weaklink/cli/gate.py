@@ -25,7 +25,7 @@ def gate(
         bool, typer.Option("--accept-dco-loss", help="Only warn if the candidate loses kernel offload.")
     ] = False,
     cpu: options.Cpus = None,
-    overrides: options.Overrides = None,
+    settings: options.Settings = None,
     openvpn: options.Openvpn = None,
     base_openvpn: Annotated[str | None, typer.Option(metavar="PATH", help="The base's OpenVPN build (netns).")] = None,
     image: options.Image = None,
@@ -48,6 +48,7 @@ def gate(
     from weaklink.results.store import read_run
     from weaklink.results.verdict import EXIT_CODES, OFFLOAD, THE_CONFIG
     from weaklink.scenario import values
+    from weaklink.scenario.overrides import Overrides
     from weaklink.streams import say
     from weaklink.workflows import gate as workflow
     from weaklink.workflows.inputs import files_read, load_scenario
@@ -59,13 +60,17 @@ def gate(
     seconds = options.parsed("--budget", budget, lambda typed: values.seconds(typed, 1, 86400)) if budget else None
     accepted = [THE_CONFIG] * accept_untested + [OFFLOAD] * accept_dco_loss
     terms = workflow.Terms(percent, seconds, options.parsed("--metric", metric, parse_metric), accepted)
-    settings = options.with_cpus(overrides, cpu) + ["call=true"] * terms.metric.is_of_a_call
+    overrides = Overrides.of(settings, cpu)
+    if terms.metric.is_of_a_call:
+        overrides = overrides.with_call()
     if is_run(Path(candidate or base)):
         raise InputError(
             "The candidate is measured, so it must be a scenario or a config. For two runs, use `weaklink compare`."
         )
-    old = read_run(Path(base)) if is_run(Path(base)) else load_scenario(base, settings)
-    new = load_scenario(candidate or base, settings)
+    old = read_run(Path(base)) if is_run(Path(base)) else load_scenario(base, overrides)
+    new = load_scenario(candidate or base, overrides)
+    for warning in new.warnings:
+        say(warning)
     builds = [Path(build) for build in (openvpn, base_openvpn) if build]
     protected = [*files_read(old), *files_read(new), *builds, *files_of(out)]
     junit_file = checked_output(junit, Rules([".xml"], protected), "--junit") if junit else None

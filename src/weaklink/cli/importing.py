@@ -16,10 +16,11 @@ def import_config(
 ) -> None:
     """Print the scenario that an OpenVPN config amounts to."""
     from weaklink.configs.reading import load_config
+    from weaklink.scenario.overrides import Overrides
     from weaklink.workflows.inputs import config_as_scenario
 
     imported = load_config(config, instance)
-    scenario = config_as_scenario(imported, config, options.with_cpus([], cpu or ["host"]))
+    scenario = config_as_scenario(imported, config, Overrides(cpus=cpu or ["host"]))
     if json:
         blockers = list(map(vars, imported.offload_blockers))
         facts = {name: getattr(imported, name) for name in ("side", "settings", "notes", "ignored")}

@@ -9,7 +9,7 @@ from weaklink.errors import Exit, InputError
 
 app = typer.Typer(no_args_is_help=True, help="Estimate what protocols cost, without implementing them.")
 Model = Annotated[str | None, typer.Option(metavar="NAME", help="A shipped model, a model file, or a run of fit.")]
-Seconds = Annotated[float, typer.Option(min=1, max=3600, help="How long to time for.")]
+Seconds = Annotated[float, typer.Option(min=1, max=3600, callback=options.finite, help="How long to time for.")]
 
 
 @app.command()
@@ -34,7 +34,7 @@ def show(
     from weaklink.timing.classes import load_model
     from weaklink.timing.tables import coefficients_table
 
-    if catalogue_name(name) and not _is_own_model(name):
+    if catalogue_name(name) and not Path(name).exists():
         profile.show(name, json=json)
     elif json:
         print_json(load_model(name).document())
@@ -50,7 +50,9 @@ def compare(
     second: Annotated[str, typer.Argument(metavar="B")],
     model: Model = None,
     cpu: Annotated[str | None, typer.Option("--cpu", metavar="CPU", help="Use this profile's costs instead.")] = None,
-    clients: Annotated[int, typer.Option(min=1, metavar="N", help="How many reconnect at once.")] = 200,
+    clients: Annotated[
+        int, typer.Option(min=1, max=options.MOST_CLIENTS, metavar="N", help="How many reconnect at once.")
+    ] = 200,
     json: options.Json = False,
 ) -> None:
     """Estimate A's cost ÷ B's. The default model is genge-haller-2009."""
@@ -63,17 +65,11 @@ def compare(
     if model and cpu:
         raise InputError("--model and --cpu both say where costs come from. Leave one out.")
     protocols = [load_protocol(first), load_protocol(second)]
-    if profile := cpu or (model if model and catalogue_name(model) and not _is_own_model(model) else None):
+    if profile := cpu or (model if model and catalogue_name(model) and not Path(model).exists() else None):
         outcome = protocol_costs.under_profile(protocols, named_cpu(profile), clients)
     else:
         outcome = protocol_costs.under_class_model(protocols, load_model(model or PAPER), model or PAPER)
     (print_json if json else _print_comparison)(outcome)
-
-
-def _is_own_model(name: str) -> bool:
-    from weaklink.scenario.cpu_names import RESERVED
-
-    return name.lower() not in RESERVED and Path(name).exists()
 
 
 def _print_comparison(outcome: dict[str, Any]) -> None:

@@ -1,6 +1,7 @@
 """Options that several commands share."""
 
-from collections.abc import Callable
+import math
+from collections.abc import Callable, Sequence
 from enum import Enum
 from pathlib import Path
 from typing import Annotated, TypeVar
@@ -8,8 +9,11 @@ from typing import Annotated, TypeVar
 import typer
 
 from weaklink.errors import InputError
+from weaklink.scenario.marks import check_commas, split_list, unambiguous
 
 Parsed = TypeVar("Parsed")
+MOST_CLIENTS = 1_000_000
+MOST_JOBS = 1024
 
 
 class BackendName(str, Enum):
@@ -22,8 +26,10 @@ Backend = Annotated[BackendName, typer.Option(case_sensitive=False, help="auto t
 Json = Annotated[bool, typer.Option("--json", help="Print JSON.")]
 Out = Annotated[Path | None, typer.Option(metavar="DIR", help="The run's folder. Never overwritten.")]
 Resume = Annotated[bool, typer.Option("--resume", help="Take only the samples that --out, or the last run, lacks.")]
-Jobs = Annotated[int, typer.Option(min=1, metavar="N", help="Cases measured at once, each on its own host core.")]
-Overrides = Annotated[
+Jobs = Annotated[
+    int, typer.Option(min=1, max=MOST_JOBS, metavar="N", help="Cases measured at once, each on its own host core.")
+]
+Settings = Annotated[
     list[str] | None, typer.Option("--set", metavar="KEY=VALUE", help="Override a setting; a,b is a list. Repeatable.")
 ]
 Openvpn = Annotated[str | None, typer.Option(metavar="PATH", help="An OpenVPN build to test (netns).")]
@@ -35,12 +41,27 @@ Instance = Annotated[str | None, typer.Option(metavar="NAME", help="Which instan
 Cpus = Annotated[list[str] | None, typer.Option("--cpu", metavar="CPU", help="A profile's name or file. Repeatable.")]
 
 
-def with_cpus(overrides: list[str] | None, cpus: list[str] | None) -> list[str]:
-    return [*(overrides or []), *([f"cpu={','.join(cpus)}"] if cpus else [])]
-
-
 def parsed(flag: str, typed: str, parse: Callable[[str], Parsed]) -> Parsed:
     try:
-        return parse(typed)
+        return unambiguous(parse, typed)
     except ValueError as error:
         raise InputError(f"{flag} {error}") from None
+
+
+def parsed_lists(flag: str, given: Sequence[str] | None, parse: Callable[[str], Parsed]) -> list[Parsed]:
+    """Returns the values of a repeatable option, each of which may be a list: a,b."""
+    found = []
+    for entries in map(split_list, given or ()):
+        try:
+            check_commas(parse, entries)
+        except ValueError as error:
+            raise InputError(f"{flag} {error}") from None
+        found += [parsed(flag, entry, parse) for entry in entries]
+    return found
+
+
+def finite(seconds: float | None) -> float | None:
+    """A callback for options that are numbers, since nan lies within any range."""
+    if seconds is not None and math.isnan(seconds):
+        raise typer.BadParameter("nan is not a number.")
+    return seconds

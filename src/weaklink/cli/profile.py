@@ -34,7 +34,7 @@ def new(
     wg_bench: Annotated[str | None, typer.Option(metavar="MBIT", help="The box's result in wg-bench.")] = None,
     core: Annotated[str | None, typer.Option(metavar="KIND", help="Its kind of core, like cortex-a53.")] = None,
     cores: Annotated[int | None, typer.Option(min=1, max=256, metavar="N")] = None,
-    mhz: Annotated[float | None, typer.Option(min=10, max=10_000, metavar="N")] = None,
+    mhz: Annotated[str | None, typer.Option(metavar="N", help="Its clock, like 1500 or 1.5GHz.")] = None,
     port: Annotated[str | None, typer.Option(metavar="RATE", help="The network port, like 1gbit.")] = None,
     aes: Annotated[bool | None, typer.Option("--aes/--no-aes", help="Whether it has AES instructions.")] = None,
     out: Annotated[Path | None, typer.Option(metavar="FILE", help="Write there. Never overwritten.")] = None,
@@ -42,9 +42,9 @@ def new(
 ) -> None:
     """Make a profile from a real tunnel's rate, from `openssl speed` as pasted, or from the probe."""
     from weaklink.cpu import cores as kinds
+    from weaklink.cpu import typed_figures
     from weaklink.outputs import Rules, checked_output
     from weaklink.scenario import values
-    from weaklink.scenario.cpu_names import RESERVED
     from weaklink.streams import say
     from weaklink.workflows.box_hardware import Stated
     from weaklink.workflows.new_profile import ProfileRequest, new_profile
@@ -54,15 +54,16 @@ def new(
         raise InputError(
             f"{quoted(name)} cannot name a profile. Use letters, digits and dashes; for a path, use --out."
         )
-    if name.lower() in (*RESERVED, "host", "same") and not out:
-        raise InputError(f"{name} already names a CPU. Choose another name, like my-{name}.")
+    if name.lower() in ("host", "same") and not out:
+        raise InputError(f"{name} has a meaning of its own as a CPU. Choose another name, like my-{name}.")
     output = checked_output(out or Path(f"{name}.yaml"), Rules(), "--out" if out else "")
     if not (speed or tunnel or wg_bench or (core and mhz)):
         raise InputError("Say something of the box: --tunnel AES-256-GCM=85, --speed FILE, or --core with --mhz.")
     kind = kinds.cores()[options.parsed("--core", core, kinds.parse_core)] if core else None
     score = options.parsed("--wg-bench", wg_bench, partial(values.mbit_s, bare_number=True)) if wg_bench else None
     rate = str(options.parsed("--port", port, values.link_rate)) if port else None
-    request = ProfileRequest(speed or (), like, tunnel or (), score, Stated(kind, cores, mhz, rate, aes))
+    clock = options.parsed("--mhz", mhz, typed_figures.mhz) if mhz else None
+    request = ProfileRequest(speed or (), like, tunnel or (), score, Stated(kind, cores, clock, rate, aes))
     cpu, notes, forecasts = new_profile(name, path := output.path, request)
     output.write(cpu.text)
     if output.is_standard_output:  # the notes head the profile

@@ -17,7 +17,7 @@ def run(
     resume: options.Resume = False,
     dry_run: Annotated[bool, typer.Option("--dry-run", help="List the cases and estimate the time.")] = False,
     jobs: options.Jobs = 1,
-    overrides: options.Overrides = None,
+    settings: options.Settings = None,
     shard: Annotated[str, typer.Option(metavar="I/N", help="Run every Nth case, from the Ith.")] = "1/1",
     slow_motion: Annotated[int, typer.Option(min=1, max=100, metavar="K", help="Run at least K times slowed.")] = 1,
     openvpn: options.Openvpn = None,
@@ -25,9 +25,10 @@ def run(
     json: options.Json = False,
 ) -> None:
     """Measure a scenario, and store the run."""
+    from weaklink.scenario.overrides import Overrides
     from weaklink.workflows.inputs import load_scenario
 
-    loaded = load_scenario(scenario, options.with_cpus(overrides, cpu))
+    loaded = load_scenario(scenario, Overrides.of(settings, cpu))
 
     from weaklink.lab.choice import choose_backend
     from weaklink.streams import say
@@ -37,7 +38,7 @@ def run(
     chosen = RunOptions(
         "scenario", invocation.command(context), out, resume, jobs, _shard(shard), openvpn or image, slow_motion
     )
-    for note in loaded.config.notes if loaded.config else ():
+    for note in loaded.notes:
         say(note)
     if dry_run:
         plan = workflow.dry_run(loaded, chosen)

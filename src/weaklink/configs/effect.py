@@ -8,7 +8,7 @@ from typing import Any
 from weaklink.configs.directives import KNOWN
 from weaklink.configs.grammar import Directive, tokens
 from weaklink.errors import InputError
-from weaklink.scenario.algorithms import NONE, find_cipher, is_aead
+from weaklink.scenario.algorithms import NONE, cipher_names, find_cipher, is_aead
 from weaklink.scenario.case import SETTINGS, Value, having
 from weaklink.scenario.settings import Trait
 from weaklink.scenario.values import boolean
@@ -168,7 +168,11 @@ class Effect:
     def offered_ciphers(self) -> list[str]:
         offered: list[str] = []
         listed = self.last.get("data-ciphers", Directive("data-ciphers", ("DEFAULT",), 0))
-        for name in listed.first.split(":"):
+        try:
+            names = cipher_names(listed.first)
+        except ValueError as error:
+            raise InputError(f"{self._source}:{listed.line}: {listed.name} {error}") from None
+        for name in names:
             try:
                 offered += (
                     DEFAULT_DATA_CIPHERS if name == "DEFAULT" else [self._typed("cipher", listed, name.lstrip("?"))]

@@ -1,19 +1,21 @@
 """OpenWrt's forms of a config: /etc/config/openvpn, an interface in /etc/config/network, and `uci show` of either."""
 
 import re
-import shlex
 from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
 
 from weaklink.configs.grammar import Directive
 from weaklink.errors import InputError, quoted, suggestion
+from weaklink.scenario.algorithms import cipher_names
 
 SHOWN = re.compile(r"\s*[\w-]+\.([\w@\[\]-]+)(?:\.(\w+))?=(.*)")
 _FLAGS = ("client", "pull", "tls-client", "tls-server", "fast-io", "ncp-disable", "comp-noadapt", "disable-dco")
 _TRUE = ("1", "true", "yes", "on", "enabled")
 _SWITCHES = ("enabled", "enable", "disabled", "auto")
 _JOINED = ("data-ciphers", "ncp-ciphers")
-_LONGEST_VALUE = 200  # lines
+_QUOTED = re.compile(r"""'[^']*'|"[^"\\]*(?:\\.[^"\\]*)*"|\\.""", re.DOTALL)
+_TOKEN = re.compile(rf"""#[^\n]*|\n|(?P<word>(?:{_QUOTED.pattern}|[^\s'"\\#]+)+)|(?P<open>['"])""", re.DOTALL)
+_NEXT_STATEMENT = re.compile(r"\n[ \t]*(?:(?:option|list|config) |[\w-]+\.[\w@\[\]-]+\.\w+=)")  # within a quote
 
 
 @dataclass
@@ -70,28 +72,39 @@ def uci_directives(text: str, source: str, instance: str | None) -> tuple[list[D
 
 
 def _statements(text: str, source: str) -> Iterator[tuple[int, list[str]]]:
-    """Each as a config file would put it. A quoted value may run over several lines."""
-    pending: list[str] = []
-    for number, line in enumerate(text.split("\n"), 1):
-        pending.append(line[:4096])
-        first, shown = number - len(pending) + 1, SHOWN.fullmatch(pending[0])
-        try:
-            if pending[1:] and not re.search("['\"]", line):
-                raise ValueError
-            words = shlex.split(" ".join([shown[3] if shown else pending[0], *pending[1:]]), comments=True)
-        except ValueError:
-            if len(pending) > _LONGEST_VALUE or (pending[1:] and re.match(r"\s*(option|list|config) ", line)):
-                break
+    """Yields each as a config file would put it, with its first line's number."""
+    for number, words in _lines_of_words(text, source):
+        if not (shown := SHOWN.fullmatch(words[0])):
+            yield number, words
             continue
-        pending = []
-        if shown and not shown[2]:
-            yield first, ["config", *words[:1], shown[1]]
-        elif shown:
-            yield from ((first, ["list" if words[1:] else "option", shown[2], word]) for word in words)
+        values = [shown[3], *words[1:]]
+        if shown[2]:
+            yield from ((number, ["list" if values[1:] else "option", shown[2], value]) for value in values)
         else:
-            yield first, words
-    if pending:
-        raise InputError(f"{source}:{first}: a quote is not closed. Close it.")
+            yield number, ["config", values[0], shown[1]]
+
+
+def _lines_of_words(text: str, source: str) -> Iterator[tuple[int, list[str]]]:
+    """Splits as a shell does, in one pass. A quoted value may run over several lines."""
+    words: list[str] = []
+    first = number = 1
+    for token in _TOKEN.finditer(text + "\n"):
+        if token["open"] or _NEXT_STATEMENT.search(token["word"] or ""):
+            raise InputError(f"{source}:{number}: a quote is not closed. Close it.")
+        number += token[0].count("\n")
+        if token["word"]:
+            words.append(_QUOTED.sub(_unquoted, token["word"]).replace("\n", " "))
+        elif token[0] == "\n":
+            if words:
+                yield first, words
+            words, first = [], number
+
+
+def _unquoted(part: re.Match[str]) -> str:
+    text = part[0]
+    if text[0] == "\\":
+        return text[1:]
+    return text[1:-1] if text[0] == "'" else re.sub(r'\\(["\\])', r"\1", text[1:-1])
 
 
 def _sections(text: str, source: str) -> dict[str, _Section]:
@@ -104,6 +117,10 @@ def _sections(text: str, source: str) -> dict[str, _Section]:
             current, joined = sections.setdefault(value or f"@{key}[{len(sections)}]", _Section(key)), {}
         elif keyword == "list" and name in joined:
             earlier = current.options[joined[name]]
+            try:
+                cipher_names(earlier.first)
+            except ValueError as error:
+                raise InputError(f"{source}:{number}: {name} {error}") from None
             lines = (*earlier.more_lines, number)
             current.options[joined[name]] = replace(earlier, arguments=(f"{earlier.first}:{value}",), more_lines=lines)
         elif keyword in ("option", "list") and value and (name not in _FLAGS or value.lower() in _TRUE):

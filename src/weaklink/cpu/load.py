@@ -1,15 +1,16 @@
 """Finds profile files and resolves what they borrow."""
 
-from collections.abc import Mapping
-from functools import cache
+from collections.abc import Mapping, Sequence
+from functools import cache, reduce
 from pathlib import Path
 
 from weaklink.cpu.cores import cores
 from weaklink.cpu.fit import outrun_ciphers
 from weaklink.cpu.model import Cpu, switched_aes
 from weaklink.cpu.profile import ProfileFile
+from weaklink.cpu.units import figures_in_other_units
 from weaklink.errors import quoted, suggestion
-from weaklink.files import confined_file, find_file, read_text
+from weaklink.files import confined_file, find_file, read_text, without_home
 from weaklink.scenario.cpu_names import catalogue_files, catalogue_name, own_profile, spellings
 from weaklink.scenario.document import Node, parse_document
 from weaklink.scenario.validation import validate
@@ -20,19 +21,18 @@ Texts = Mapping[str, str] | None  # of shipped profiles, by name, as a stored ru
 
 
 def named_cpu(typed: str) -> Cpu:
-    """As on the command line, where a user's own NAME.yaml comes before the catalogue."""
-    own = own_profile(typed, Path())
-    return load_cpu(own.name if own and catalogue_name(typed) else typed)
+    """Loads one as the command line names it, where a user's own NAME.yaml comes before the catalogue."""
+    return load_cpu(own_profile(typed, Path()) or typed)
 
 
 def load_cpu(name: str, files: Mapping[str, Path] | None = None, stored: Texts = None) -> Cpu:
-    """One of a scenario's `files`, a shipped profile, or a path."""
+    """Loads one of a scenario's `files`, a shipped profile, or a path."""
     if files and name in files:
         return parse_cpu(name, read_text(files[name]), files[name], stored)
     if known := catalogue_name(name):
         return _from_catalogue(known, stored)
-    path = find_file("CPU profile or file", name, spellings(), Path(name), Path(f"{name}.yaml"))
-    return parse_cpu(name, read_text(path), path, stored)
+    path = find_file("CPU profile or file", name, spellings(), Path(name))
+    return parse_cpu(without_home(name), read_text(path), path, stored)
 
 
 def whole_catalogue() -> list[Cpu]:
@@ -51,7 +51,8 @@ def _shipped(name: str) -> Cpu:
     return parse_cpu(name, path.read_text(encoding="utf-8"), path)
 
 
-def parse_cpu(name: str, text: str, path: Path, stored: Texts = None, depth: int = 0) -> Cpu:
+def parse_cpu(name: str, text: str, path: Path, stored: Texts = None, borrowers: Sequence[Path] = ()) -> Cpu:
+    """`borrowers` are the files that led here by `like`."""
     root = parse_document(text, str(path))
     file = validate(ProfileFile, root)
     for key, series in file.series().items():
@@ -59,7 +60,7 @@ def parse_cpu(name: str, text: str, path: Path, stored: Texts = None, depth: int
             if figures.source not in file.sources:
                 entry = root.child(key).child(index)
                 entry.fail(f"the source {quoted(figures.source)} is not listed. Add it under sources.")
-    parent = _lender(file.like.cpu, root.child("like"), path.parent, stored, depth) if file.like else None
+    parent = _lender(file.like.cpu, root.child("like"), [*borrowers, path], stored) if file.like else None
     own = file.hardware
     core = cores()[own.core] if own.core else parent.core if parent else None
     facts = {fact: getattr(own, fact) or getattr(parent, fact) for fact in ("cores", "mhz", "port")}
@@ -73,18 +74,28 @@ def parse_cpu(name: str, text: str, path: Path, stored: Texts = None, depth: int
     )
     for index, problem in outrun_ciphers(file, cpu.mhz, instructions):
         root.child("tunnels").child(index).fail(problem)
+    for place, problem in () if _is_shipped(path) else figures_in_other_units(cpu):  # tests check the shipped ones
+        reduce(Node.child, place, root).fail(problem)
     return cpu
 
 
-def _lender(typed: str, line: Node, folder: Path, stored: Texts, depth: int) -> Cpu:
-    if depth >= _MAX_ANCESTORS:
+def _is_shipped(path: Path) -> bool:
+    return catalogue_files().get(path.stem) == path
+
+
+def _lender(typed: str, line: Node, borrowers: Sequence[Path], stored: Texts) -> Cpu:
+    if len(borrowers) > _MAX_ANCESTORS:
         line.fail("these profiles borrow from each other in a circle. End the chain at a shipped profile.")
-    if known := catalogue_name(typed):
+    folder = borrowers[-1].parent
+    own = None if _is_shipped(borrowers[-1]) else own_profile(typed, folder)
+    # A user's pi4.yaml may start from the catalogue's pi4.
+    is_free = own and (folder / own).resolve() not in [path.resolve() for path in borrowers]
+    if not is_free and (known := catalogue_name(typed)):
         return _from_catalogue(known, stored)
     try:
-        path = confined_file(typed, folder)
+        path = confined_file(own or typed, folder)
     except ValueError as error:
         line.fail(
             f"like {error}" if "." in typed else f"like {quoted(typed)} is unknown. {suggestion(typed, spellings())}"
         )
-    return parse_cpu(typed, read_text(path), path, stored, depth + 1)
+    return parse_cpu(without_home(own or typed), read_text(path), path, stored, borrowers)

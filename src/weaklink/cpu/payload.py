@@ -1,9 +1,10 @@
 """What is sent through a tunnel, and how well it compresses."""
 
+import hashlib
 import random
 import zlib
 from dataclasses import dataclass
-from functools import cache
+from functools import cache, cached_property
 from pathlib import Path
 
 from weaklink.errors import InputError
@@ -27,6 +28,10 @@ class Payload:
     kind: str  # random, zero or text: the built-in payload that a compressor finds most alike
     ratio: float  # compressed size ÷ size, packet by packet
     content: bytes = b""  # empty where iperf3 or /dev/zero supplies it
+
+    @cached_property
+    def digest(self) -> str:
+        return hashlib.sha256(self.content).hexdigest()
 
 
 @cache

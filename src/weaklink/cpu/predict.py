@@ -3,12 +3,12 @@
 import math
 from collections.abc import Collection, Mapping
 from dataclasses import dataclass, replace
+from functools import cache
 from pathlib import Path
 
 from weaklink.cpu.load import Texts, load_cpu
-from weaklink.cpu.model import EVIDENCE_LEVELS, Evidence
+from weaklink.cpu.model import EVIDENCE_LEVELS, Cpu, Evidence
 from weaklink.cpu.payload import Payload, built_in_payload, file_payload
-from weaklink.cpu.ranges import real_box_range
 from weaklink.cpu.stock import stock_case
 from weaklink.scenario.case import BUILT_IN_PAYLOADS, HOST, NODES, Case, sender
 from weaklink.scenario.values import NO_LIMIT
@@ -21,9 +21,17 @@ class Catalogue:
 
     def __init__(self, cases: Collection[Case], files: Mapping[str, Path] | None = None, stored: Texts = None) -> None:
         names = dict.fromkeys(name for case in cases for name in (case.cpu, case.peer_profile))
-        self.cpus = {name: load_cpu(name, files, stored) for name in names if name != HOST}
+        files = files or {}
+        self.cpus: dict[str, Cpu] = {}
+        loaded: dict[Path | str, Cpu] = {}  # many paths may lead to one file, which is read once
+        for name in (name for name in names if name != HOST):
+            if first := loaded.get(source := files.get(name, name)):
+                self.cpus[name] = replace(first, name=name)
+            else:
+                self.cpus[name] = loaded[source] = load_cpu(name, files, stored)
+        read_payload = cache(file_payload)
         self.payloads = {
-            name: built_in_payload(name) if name in BUILT_IN_PAYLOADS else file_payload((files or {})[name])
+            name: built_in_payload(name) if name in BUILT_IN_PAYLOADS else read_payload(files[name])
             for name in {case.payload for case in cases}
         }
         self.published_mbit_s = {
@@ -64,10 +72,6 @@ class Prediction:
     def bits_s(self) -> float:
         """What the CPUs manage with stock settings, whatever the link carries."""
         return min((node.bits_s for node in self.nodes.values()), default=math.inf)
-
-    @property
-    def real_box_bits_s(self) -> tuple[float, float] | None:
-        return real_box_range(self.bits_s, self.evidence.level) if self.evidence else None
 
 
 def predict(case: Case, catalogue: Catalogue | None = None) -> Prediction:

@@ -2,19 +2,23 @@
 
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
-from typing import Annotated, Any, Literal
+from typing import Annotated, Any, Literal, TypeVar
 
 from pydantic import AfterValidator, BeforeValidator, Field, model_validator
 
+from weaklink.cpu import typed_figures
 from weaklink.cpu.cores import parse_core
 from weaklink.errors import quoted, suggestion
 from weaklink.scenario import values
 from weaklink.scenario.algorithms import PRIMITIVES, SIGNATURES, parse_algorithm, parse_pair
 from weaklink.scenario.case import HOST, SAME, SETTINGS, Case
-from weaklink.scenario.validation import ONE_OR_MANY, Strict
+from weaklink.scenario.marks import unambiguous
+from weaklink.scenario.validation import ONE_OR_MANY, Strict, distinct_keys, one_or_many, parsed_by
 
 Instruction = Literal["simd", "avx", "avx2", "aes", "clmul", "sha"]
-Positive = Annotated[float, Field(gt=0, lt=1e12)]
+Positive = Annotated[float, parsed_by(typed_figures.positive)]
+MbitS = Annotated[float, parsed_by(typed_figures.mbit_s)]
+Rates = Annotated[list[MbitS], Field(min_length=1), one_or_many(typed_figures.mbit_s)]
 _FRAME_HEADER_BYTES = 42  # Ethernet, IP and UDP
 _FIGURE_SETTINGS = ("role", "peer_cpu", "keying", "compression", "payload", "traffic", "datagram_bytes", "direction")
 
@@ -26,14 +30,38 @@ def _settings(typed: dict[str, str]) -> dict[str, Any]:
         if name not in _FIGURE_SETTINGS:
             raise ValueError(f"{quoted(name)} is not a setting of a figure. {suggestion(name, _FIGURE_SETTINGS)}")
         parse = values.one_of(*allowed[name]) if name in allowed else SETTINGS[name].parse
-        parsed[name] = parse(str(value))
+        parsed[name] = unambiguous(parse, str(value))
     return parsed
 
 
-PrimitiveName = Annotated[str, AfterValidator(lambda typed: parse_algorithm(typed, PRIMITIVES))]
-SignatureName = Annotated[str, AfterValidator(lambda typed: parse_algorithm(typed, SIGNATURES))]
+def _primitive(typed: str) -> str:
+    return parse_algorithm(typed, PRIMITIVES)
+
+
+def _signature(typed: str) -> str:
+    return parse_algorithm(typed, SIGNATURES)
+
+
+def _pair(typed: str) -> str:
+    return parse_pair(typed)
+
+
+def _speed(typed: object) -> float:
+    """A dot that marks thousands shows as a speed that is 1,000 times off; openssl's own figures have decimals."""
+    return unambiguous(typed_figures.kb_s, str(typed)) if "," in str(typed) else typed_figures.kb_s(str(typed))
+
+
+Figure = TypeVar("Figure")
+ByPrimitive = Annotated[dict[Annotated[str, AfterValidator(_primitive)], Figure], distinct_keys(_primitive)]
+BySignature = Annotated[dict[Annotated[str, AfterValidator(_signature)], Figure], distinct_keys(_signature)]
+ByPair = Annotated[dict[Annotated[str, AfterValidator(_pair)], Figure], distinct_keys(_pair)]
+_BLOCK_BYTES = values.whole_number(1, 2**30, values.BYTE_UNITS)
+BySize = Annotated[
+    dict[Annotated[int, parsed_by(_BLOCK_BYTES)], Annotated[float, BeforeValidator(_speed)]],
+    distinct_keys(_BLOCK_BYTES),
+]
 _NAME_ALONE = BeforeValidator(lambda value: {"cpu": value} if isinstance(value, str) else value)
-Numbers = Annotated[list[Positive], Field(min_length=1), ONE_OR_MANY]
+Numbers = Annotated[list[Positive], Field(min_length=1), one_or_many(typed_figures.positive)]
 KERNEL_VPNS = ("openvpn-dco", "wireguard")
 
 
@@ -42,8 +70,8 @@ class Hardware(Strict):
 
     core: Annotated[str, AfterValidator(parse_core)] | None = None
     cores: Annotated[int, Field(ge=1, le=256)] | None = None
-    mhz: Positive | None = None
-    port: Annotated[str, AfterValidator(lambda typed: str(values.link_rate(typed)))] | None = None
+    mhz: Annotated[float, parsed_by(typed_figures.mhz)] | None = None
+    port: Annotated[str, parsed_by(values.link_rate, lambda rate, _: str(rate))] | None = None
     instructions: list[Instruction] | None = None
     aes_instructions: bool | None = None  # adds or removes `aes` and `clmul`
     assumed: list[Literal["core", "cores", "mhz", "port", "instructions"]] = []  # not known of the box
@@ -51,7 +79,7 @@ class Hardware(Strict):
 
 class Like(Strict):
     cpu: str
-    speed: Annotated[float, Field(ge=0.001, le=1000)] | None = None
+    speed: Annotated[Positive, Field(ge=0.001, le=1000)] | None = None
     why: str = ""
     same_cpu: bool = False  # then its hardware facts are this box's too, and only the clock scales its costs
 
@@ -72,9 +100,7 @@ class TunnelSeries(Series):
     settings: Annotated[dict[str, Any], AfterValidator(_settings)] = {}
     unusable: str = ""  # why it cannot judge a prediction
     counts_frames: bool = False  # the rate includes each datagram's 42 bytes of headers
-    mbit_s: dict[
-        Annotated[str, AfterValidator(lambda typed: parse_pair(typed))], Annotated[float, Field(ge=0.01, le=100_000)]
-    ]
+    mbit_s: ByPair[MbitS]
 
     def cases(self, cpu: str) -> Iterator[tuple[Case, float]]:
         """Each figure as a case, with its payload rate."""
@@ -88,7 +114,7 @@ class GainSeries(Series):
     """Rates without and with fast-io. They check the lab, and never enter the fit."""
 
     settings: Annotated[dict[str, Any], AfterValidator(_settings)] = {}
-    mbit_s: dict[Annotated[str, AfterValidator(lambda typed: parse_pair(typed))], tuple[Positive, Positive]]
+    mbit_s: ByPair[tuple[MbitS, MbitS]]
 
     def cases(self, cpu: str) -> Iterator[tuple[Case, Case, float]]:
         """Without, with, and the ratio between them."""
@@ -105,15 +131,15 @@ def _case(cpu: str, pair: str, settings: Mapping[str, Any]) -> Case:
 class SpeedSeries(Series):
     engine: bool = False  # they went through a crypto engine, so they say nothing of the core
     aes_instructions: bool | None = None  # whether the AES figures used them; default: as the hardware
-    kb_s: dict[PrimitiveName, dict[Annotated[int, Field(ge=1, le=2**30)], Positive]] = {}
-    cycles_per_byte: dict[PrimitiveName, Numbers] = {}  # a list is added up: cipher and authenticator
-    signs_and_verifies_s: dict[SignatureName, tuple[Positive, Positive]] = {}
+    kb_s: ByPrimitive[BySize] = {}
+    cycles_per_byte: ByPrimitive[Numbers] = {}  # a list is added up: cipher and authenticator
+    signs_and_verifies_s: BySignature[tuple[Positive, Positive]] = {}
 
 
 class WgBench(Series):
     """Both ends of a WireGuard tunnel on the one box, over all its cores."""
 
-    mbit_s: Numbers
+    mbit_s: Rates
 
 
 class KernelSeries(Series):
@@ -121,7 +147,7 @@ class KernelSeries(Series):
 
     vpn: Annotated[str, AfterValidator(values.one_of(*KERNEL_VPNS))]
     datagram_bytes: int | None = None  # of UDP; by default the load is TCP
-    mbit_s: Numbers
+    mbit_s: Rates
 
 
 class ProfileFile(Strict):

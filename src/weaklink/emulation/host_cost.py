@@ -3,7 +3,6 @@
 It need only be near: it sizes the quotas, and the twin corrects for what it got wrong.
 """
 
-import hashlib
 from collections import defaultdict
 from collections.abc import Mapping
 from dataclasses import astuple, dataclass, replace
@@ -31,8 +30,8 @@ class HostCost:
 
 
 def calibration_key(stock: Prediction) -> str:
-    case, content = stock.case, stock.payload.content
-    payload = hashlib.sha256(content).hexdigest()[:12] if content else stock.payload.kind
+    case = stock.case
+    payload = stock.payload.digest[:12] if stock.payload.content else stock.payload.kind
     masks = (f"{name}:{'+'.join(sorted(node.instructions))}" for name, node in stock.nodes.items())
     tunnel = (case.cipher_and_digest, case.compression, payload, case.keying, case.role)
     traffic = (case.traffic, case.datagram_bytes, f"{case.streams} flows" if case.streams > 1 else None, case.direction)

@@ -1,6 +1,5 @@
 """Runs iperf3 and ping across a wired lab."""
 
-import hashlib
 import shlex
 import time
 from collections.abc import Mapping
@@ -89,7 +88,7 @@ class Flows:
 
     def _start_feeders(self) -> None:
         content, lab = self._plan.payload.content, self._lab
-        name = f"payload-{hashlib.sha256(content).hexdigest()[:16]}"
+        name = f"payload-{self._plan.payload.digest[:16]}"
         if lab.hub.run(f"test -e {shlex.quote(lab.path(name))} || echo missing"):
             lab.write({name: content})
         pipes = shlex.join(str(flow.payload_file) for flow in self._flows.values())

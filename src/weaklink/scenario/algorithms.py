@@ -7,6 +7,7 @@ from functools import partial
 from weaklink.errors import quoted, suggestion
 
 NONE = "none"
+_MOST_LISTED = 64  # one for each client of the largest lab; OpenVPN itself takes about ten
 _KEY_BITS = (128, 192, 256)
 _BLOCK_MODES = ("CBC", "CFB", "CFB1", "CFB8", "OFB")
 
@@ -83,6 +84,13 @@ def parse_algorithm(typed: str, known: Collection[str]) -> str:
 
 parse_cipher, parse_digest = partial(parse_algorithm, known=CIPHERS), partial(parse_algorithm, known=DIGEST_BYTES)
 PRIMITIVES = tuple(name for name in (*CIPHERS, *DIGEST_BYTES) if name != NONE)
+
+
+def cipher_names(listed: str) -> list[str]:
+    """Splits a list that is joined by colons."""
+    if listed.count(":") >= _MOST_LISTED:
+        raise ValueError(f"lists over {_MOST_LISTED} ciphers, which is the limit. Shorten it.")
+    return listed.split(":")
 
 
 def parse_pair(typed: str, usual_digest: str | None = None) -> str:

@@ -6,12 +6,13 @@ from pathlib import Path
 
 import yaml
 
-from weaklink.files import read_text
+from weaklink.errors import InputError
 from weaklink.resources import shipped
+from weaklink.scenario.case import HOST, SAME, SETTINGS
+from weaklink.scenario.document import load_document, normal_key
+from weaklink.scenario.settings import CASE_LISTS
 
-# These always meant the catalogue's. Any other name may have meant a user's own file first, and still does.
-RESERVED = ("atom-c2758", "gx-412tc", "opteron-2386", "pentium4", "pi3b-plus", "pi4", "pi4-32bit", "pi5")
-_LONGEST_FILE_NAME = 200
+_LONGEST_FILE_NAME = 200  # bytes
 
 
 def bare(name: str) -> str:
@@ -40,9 +41,24 @@ def catalogue_name(typed: str) -> str | None:
     return next((name for spelling, name in spellings().items() if bare(spelling) == bare(typed)), None)
 
 
-def own_profile(typed: str, folder: Path) -> Path | None:
-    """NAME.yaml, unless it is a scenario that is named after a CPU of the catalogue."""
-    path = folder / f"{typed[:_LONGEST_FILE_NAME]}.yaml"
-    if typed.lower() in (*RESERVED, "host", "same") or not re.fullmatch(r"[\w+-]+", typed) or not path.is_file():
+def own_profile(typed: str, folder: Path) -> str | None:
+    """Returns the name of the user's file NAME.yaml in a folder, unless that is a scenario."""
+    if (
+        typed.lower() in (HOST, SAME)
+        or len(typed.encode(errors="replace")) > _LONGEST_FILE_NAME
+        or "/" in typed
+        or "\0" in typed
+    ):
         return None
-    return None if catalogue_name(typed) and re.search(r"(?im)^cpu *:", read_text(path)) else path
+    names = (f"{name}.yaml" for name in (typed, typed.lower()))
+    return next((name for name in names if (folder / name).is_file() and not _is_scenario(folder / name)), None)
+
+
+def _is_scenario(path: Path) -> bool:
+    """A file that cannot be read is not, so that its fault is reported."""
+    try:
+        keys = load_document(path).value
+    except InputError:
+        return False
+    names = set(map(normal_key, keys)) if isinstance(keys, dict) else set()
+    return not names & {"like", "hardware"} and bool(names & {*SETTINGS, *CASE_LISTS, "config"})

@@ -10,6 +10,7 @@ import yaml
 
 from weaklink.errors import InputError, quoted
 from weaklink.files import read_text
+from weaklink.scenario.marks import AfterBareComma, has_comma_between_digits
 
 _MAX_NODES = 50_000
 _MAX_DEPTH = 12
@@ -61,6 +62,7 @@ class _Builder:
         self._events, self._source = events, source
         self._anchors: dict[str, Node] = {}
         self._nodes = 0
+        self._last_scalar: yaml.ScalarEvent | None = None
 
     def place(self, event: yaml.Event) -> str:
         return f"{self._source}:{event.start_mark.line + 1 if event.start_mark else 1}"
@@ -77,7 +79,7 @@ class _Builder:
             raise InputError(f"{place}: this is nested too deeply. Flatten it.")
         value: str | list[Node] | dict[str, Node]
         if isinstance(event, yaml.ScalarEvent):
-            value = event.value.strip()
+            value = self._text(event)
         elif isinstance(event, yaml.SequenceStartEvent):
             value = [self.build(entry, depth + 1) for entry in self._until(yaml.SequenceEndEvent)]
         else:
@@ -87,6 +89,14 @@ class _Builder:
             self._anchors[event.anchor] = node
         return node
 
+    def _text(self, event: yaml.ScalarEvent) -> str:
+        before, self._last_scalar = self._last_scalar, event
+        text: str = event.value.strip()
+        if not (before and before.end_mark and event.start_mark) or before.style or event.style:
+            return text
+        gap = event.start_mark.line - before.end_mark.line, event.start_mark.column - before.end_mark.column
+        return AfterBareComma(text) if gap == (0, 1) else text
+
     def _mapping(self, depth: int) -> dict[str, Node]:
         entries: dict[str, Node] = {}
         for event in self._until(yaml.MappingEndEvent):
@@ -95,6 +105,8 @@ class _Builder:
             if name in entries:
                 key.fail(f"{quoted(name)} is repeated (first at {entries[name].place}). Keep one; a list is [a, b].")
             value = self.build(next(self._events), depth + 1)
+            if entries and not value.value:
+                _refuse_split_number(entries[next(reversed(entries))], key)
             entries[name] = Node(value.value, key.place, value.size)
         return entries
 
@@ -106,6 +118,15 @@ class _Builder:
         self._nodes += nodes
         if self._nodes > _MAX_NODES:
             raise InputError(f"{place}: over {_MAX_NODES:,} values, with aliases expanded. Shorten the file.")
+
+
+def _refuse_split_number(value: Node, next_key: Node) -> None:
+    """In {rate: 1,5} YAML sees a second name, 5."""
+    if has_comma_between_digits([value.value, next_key.value]):
+        next_key.fail(
+            f"{quoted(f'{value.value},{next_key.value}')} has a comma, which ends a value here. "
+            "Write decimals with a dot, and thousands with no mark."
+        )
 
 
 def parse_document(text: str, source: str) -> Node:

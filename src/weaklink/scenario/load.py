@@ -1,20 +1,26 @@
 """From a scenario file to validated cases."""
 
+import os
 from collections.abc import Callable, Collection, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Annotated, Any
 
 from pydantic import AfterValidator, BaseModel, BeforeValidator, Field, ValidationInfo, create_model
 
-from weaklink.errors import InputError, quoted, suggestion
-from weaklink.files import confined_file
+from weaklink.errors import quoted, suggestion
+from weaklink.files import confined_file, without_home
 from weaklink.scenario import expand
 from weaklink.scenario.case import BUILT_IN_PAYLOADS, HOST, SAME, SETTINGS, Case, Value
 from weaklink.scenario.cpu_names import bare, catalogue_name, own_profile, spellings
-from weaklink.scenario.document import Node, parse_document
+from weaklink.scenario.document import parse_document
+from weaklink.scenario.overrides import NONE_GIVEN, Overrides
 from weaklink.scenario.settings import CASE_LISTS, OPTIONS
-from weaklink.scenario.validation import ONE_OR_MANY, Strict, parsed_by, validate
+from weaklink.scenario.validation import ONE_OR_MANY, Strict, one_or_many, parsed_by, validate
+
+Resolve = Callable[[str, Any], Any]  # from a key and its value to the file, CPU or config that the value names
+_MOST_WARNINGS = 10
+_MOST_PAYLOAD_FILES = 50  # each is held in memory
 
 
 @dataclass(frozen=True)
@@ -58,20 +64,31 @@ class Scenario:
     precision: float | None = None  # percent
     min_mbit_s: float | None = None
     text: str = ""
-    overrides: Sequence[str] = ()
+    overrides: Overrides = NONE_GIVEN
     config: Config | None = None
     listed: Collection[str] = ()  # the settings that were given several values
     files: dict[str, Path] = field(default_factory=dict)  # profiles and payloads, by the name that cases use
     path: Path = Path()
+    warnings: Sequence[str] = ()
+
+    @property
+    def notes(self) -> list[str]:
+        """What the user should be told before anything runs."""
+        return [*(self.config.notes if self.config else ()), *self.warnings]
 
 
-def parse_scenario(text: str, path: Path, overrides: Sequence[str], read_config: Callable[[Path], Config]) -> Scenario:
-    root = parse_document(text, str(path))
+def parse_scenario(text: str, path: Path, overrides: Overrides, read_config: Callable[[Path], Config]) -> Scenario:
     files: dict[str, Path] = {}
-    entries = _given(validate(_ScenarioFile, root, _Surroundings(path.parent, files, read_config)))
-    forced: dict[str, Any] = {}
-    for override in overrides:
-        forced |= _given(validate(_ScenarioFile, _override_node(override), _Surroundings(None, files, read_config)))
+    in_file, on_command_line = (_Surroundings(folder, files, read_config).resolve for folder in (path.parent, None))
+    return replace(expanded_scenario(text, path, overrides, in_file, on_command_line), files=files)
+
+
+def expanded_scenario(
+    text: str, path: Path, overrides: Overrides, in_file: Resolve, on_command_line: Resolve
+) -> Scenario:
+    root = parse_document(text, str(path))
+    entries = _given(validate(_ScenarioFile, root, in_file))
+    forced = _forced(overrides, on_command_line)
     entries |= forced
     if config := entries.get("config"):
         entries = {name: [value] for name, value in config.settings.items()} | entries
@@ -81,35 +98,37 @@ def parse_scenario(text: str, path: Path, overrides: Sequence[str], read_config:
         root.fail("cpu is required. Add a line such as `cpu: pi3b-plus`; `weaklink list` shows the CPUs.")
     forced_axes = {name: forced[name] for name in SETTINGS if name in forced}
     grids = [axes, *(axes | extra | forced_axes for extra in entries.get("extra_cases", []) if extra)]
-    if any("link_queue" in grid or "queueing" in grid for grid in grids):  # they matter only once TCP fills the queues
+    if any(any(grid.get("link_queue", ())) or "queueing" in grid for grid in grids):  # they matter only under a call
         grids, axes = [{"call": [True]} | grid for grid in grids], {"call": [True]} | axes
     if (total := expand.count(grids)) > expand.MAX_CASES:
         root.fail(f"this makes {total:,} cases; the limit is {expand.MAX_CASES:,}. Shorten some lists.")
-    if not (cases := expand.expand(grids, list(filter(None, entries.get("exclude", []))))):
+    cases, unmatched = expand.expand(grids, entries.get("exclude", []))
+    if not cases:
         root.fail("exclude drops every case. Narrow its entries.")
     listed = [
         name
         for name in SETTINGS
         if any(len(grid.get(name, ())) > 1 or grid.get(name) != axes.get(name) for grid in grids)
     ]
+    warnings = [
+        f"Warning: {'--set' if 'exclude' in forced else root.child('exclude').child(index).place}: "
+        f"entry {index + 1} of exclude matches no case, so it drops nothing. Check its values."
+        for index in unmatched[:_MOST_WARNINGS]
+    ]
     options = {name: entries[name] for name in OPTIONS if name in entries}
     return Scenario(
-        path.stem, cases, text=text, overrides=tuple(overrides), listed=listed, files=files, path=path, **options
+        path.stem, cases, text=text, overrides=overrides, listed=listed, path=path, warnings=warnings, **options
     )
 
 
-def _override_node(override: str) -> Node:
-    name, equals, typed = override.partition("=")
-    place = f"--set {quoted(override)}"
-    if not equals:
-        raise InputError(f"{place}: write it as KEY=VALUE, like --set cipher=AES-128-GCM.")
-    if typed.lstrip().startswith(("[", "{")):
-        value = parse_document(typed, place).value
-    elif "," in typed and name != "description":
-        value = [Node(part.strip(), place) for part in typed.split(",")]
-    else:
-        value = typed.strip()
-    return Node({name.strip(): Node(value, place)}, place)
+def _forced(overrides: Overrides, resolve: Resolve) -> dict[str, Any]:
+    forced: dict[str, Any] = {}
+    for node in overrides.nodes():
+        for name, value in _given(validate(_ScenarioFile, node, resolve)).items():
+            if forced.setdefault(name, value) != value:
+                cure = "Give it once; for several values, write a,b." if name in SETTINGS else "Give it once."
+                node.fail(f"{name} is given twice on the command line, with different values. {cure}")
+    return forced
 
 
 @dataclass(frozen=True)
@@ -119,6 +138,7 @@ class _Surroundings:
     folder: Path | None  # confines paths; None for the command line, which may name any file
     files: dict[str, Path]
     read_config: Callable[[Path], Config]
+    payloads: set[Path] = field(default_factory=set)
 
     def resolve(self, name: str, value: Any) -> Any:
         if name == "config":
@@ -126,14 +146,24 @@ class _Surroundings:
         if name in ("cpu", "peer_cpu"):
             words = [HOST, SAME] if name == "peer_cpu" else [HOST]
             if own := own_profile(value, self.folder or Path()):
-                return self._word_or_file(own.name, [])
+                return self._word_or_file(own, [])
             if value.lower() in words:
                 return value.lower()
             return catalogue_name(value) or self._word_or_file(value, words, spellings())
-        return self._word_or_file(value, BUILT_IN_PAYLOADS) if name == "payload" else value
+        return self._payload(value) if name == "payload" else value
+
+    def _payload(self, typed: str) -> str:
+        if (name := self._word_or_file(typed, BUILT_IN_PAYLOADS)) in self.files:
+            self.payloads.add(self.files[name])
+        if len(self.payloads) > _MOST_PAYLOAD_FILES:
+            raise ValueError(f"names over {_MOST_PAYLOAD_FILES} files, which is the limit. Use fewer.")
+        return name
 
     def _path(self, typed: str) -> Path:
-        return confined_file(typed, self.folder) if self.folder else confined_file(Path(typed).name, Path(typed).parent)
+        if self.folder:
+            return confined_file(typed, self.folder)
+        path = Path(os.path.expanduser(typed))  # noqa: PTH111 - pathlib's would fail on an unknown user
+        return confined_file(path.name, path.parent)
 
     def _word_or_file(self, typed: str, words: Collection[str], also_known: Collection[str] = ()) -> str:
         for word in words:
@@ -147,13 +177,14 @@ class _Surroundings:
             raise ValueError(f"{quoted(typed)} is unknown. {suggestion(typed, [*words, *also_known])}") from None
         if not path.stat().st_size:
             raise ValueError(f"{quoted(typed)} is an empty file. Name another.")
-        self.files[typed] = path
-        return typed
+        if self.files.setdefault(name := without_home(typed), path) != path:
+            raise ValueError(f"{quoted(typed)} has the same name as another file of this run. Rename one.")
+        return name
 
 
 def _resolved(value: Any, info: ValidationInfo) -> Any:
-    assert isinstance(info.context, _Surroundings)
-    return info.context.resolve(str(info.field_name), value)
+    assert callable(info.context)
+    return info.context(str(info.field_name), value)
 
 
 def _given(model: BaseModel) -> dict[str, Any]:
@@ -176,14 +207,15 @@ def _file_model() -> type[Strict]:
     def one(parse: Callable[[str], Any]) -> Any:
         return Annotated[Any, parsed_by(parse, _resolved)]
 
-    def several(kind: Any, fewest: int) -> Any:
-        return Annotated[list[kind], Field(min_length=fewest), ONE_OR_MANY, AfterValidator(_without_repeats)], None
+    def several(parse: Callable[[str], Any]) -> Any:
+        kind: Any = one(parse)
+        return Annotated[list[kind], Field(min_length=1), one_or_many(parse), AfterValidator(_without_repeats)], None
 
-    axes = {name: several(one(setting.parse), fewest=1) for name, setting in SETTINGS.items()}
+    axes = {name: several(setting.parse) for name, setting in SETTINGS.items()}
     case_entry: Any = Annotated[create_model("CaseEntry", __base__=Strict, **axes), AfterValidator(_case_entry)]
-    entry_or_blank = Annotated[case_entry | None, BeforeValidator(lambda typed: None if typed == "" else typed)]
+    entry_or_blank: Any = Annotated[case_entry | None, BeforeValidator(lambda typed: None if typed == "" else typed)]
     options = {name: (one(setting.parse), None) for name, setting in OPTIONS.items()} | {"description": (str, "")}
-    case_lists = dict.fromkeys(CASE_LISTS, several(entry_or_blank, fewest=0))
+    case_lists = dict.fromkeys(CASE_LISTS, (Annotated[list[entry_or_blank], ONE_OR_MANY], None))
     keys: dict[str, Any] = axes | options | case_lists
     return create_model("ScenarioFile", __base__=Strict, **keys)
 

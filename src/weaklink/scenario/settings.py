@@ -64,7 +64,7 @@ def size(help: str, low: int, high: int, *, zero: int | None) -> Setting:
 
 
 def cipher_list(typed: str) -> str:
-    return ":".join(algorithms.parse_cipher(name) for name in typed.split(":"))
+    return ":".join(map(algorithms.parse_cipher, algorithms.cipher_names(typed)))
 
 
 # The keys that describe a whole scenario, and so are no part of a case.

@@ -10,6 +10,7 @@ from pydantic_core import PydanticCustomError
 
 from weaklink.errors import quoted, suggestion
 from weaklink.scenario.document import Node, normal_key
+from weaklink.scenario.marks import check_commas, has_comma_between_digits, unambiguous
 
 _LINES = "lines of the form `name: value`, with a space after the colon"
 ONE_OR_MANY = BeforeValidator(lambda value: value if isinstance(value, list) else [value])
@@ -35,16 +36,53 @@ def parsed_by(parse: Callable[[str], Any], then: Callable[[Any, ValidationInfo],
     """For a single value as people type it. Both functions raise ValueError with the cure."""
 
     def check(typed: object, info: ValidationInfo) -> Any:
+        if isinstance(typed, float):  # in a model that code makes
+            typed = repr(typed)
         if not isinstance(typed, str):
             raise ValueError(f"{info.field_name} takes a single value here, not a list or a mapping.")
         if not typed:
             raise ValueError(f"{info.field_name} has no value. Give it one, or remove the line.")
         try:
-            value = parse(typed.strip("“”‘’"))
+            value = unambiguous(parse, typed.strip("“”‘’"))
             return then(value, info) if then else value
         except ValueError as error:
             hint = " For several values, write a list: [a, b]." if re.search(r", *[A-Za-z]|, \d", typed) else ""
             raise ValueError(f"{info.field_name} {error}{hint}") from None
+
+    return BeforeValidator(check)
+
+
+def one_or_many(parse: Callable[[str], Any]) -> BeforeValidator:
+    """For a list of what `parse` reads, in which a comma could also be part of a number."""
+
+    def check(typed: object, info: ValidationInfo) -> list[Any]:
+        entries = typed if isinstance(typed, list) else [typed]
+        try:
+            check_commas(parse, entries)
+        except ValueError as error:
+            raise ValueError(f"{info.field_name} {error}") from None
+        return entries
+
+    return BeforeValidator(check)
+
+
+def distinct_keys(parse: Callable[[str], Any]) -> BeforeValidator:
+    """For a mapping whose names have several spellings, of which the last would win in silence."""
+
+    def check(typed: object) -> object:
+        seen: dict[object, str] = {}
+        for key in typed if isinstance(typed, dict) else ():
+            try:
+                name = parse(str(key))
+            except ValueError:
+                continue  # its own validator says why
+            if name in seen:
+                message = "{name} is given twice, also as {first}"
+                raise PydanticCustomError(
+                    "twice", message, {"name": quoted(key), "first": quoted(seen[name]), "key": key}
+                )
+            seen[name] = key
+        return typed
 
     return BeforeValidator(check)
 
@@ -65,6 +103,10 @@ def validate(model: type[FileModel], root: Node, context: object = None) -> File
             node.fail(f"{quoted(name)} is not a key here. {suggestion(normal_key(name), _keys_beside(model, path))}")
         case "repeated":
             node.child(error["ctx"]["key"]).fail(f"{error['msg']}. Keep one; a list is [a, b].")
+        case "twice":
+            node.child(error["ctx"]["key"]).fail(f"{error['msg']}. Keep one, or give each a series of its own.")
+        case "too_long" if has_comma_between_digits([each.value for each in node.items()]):
+            node.fail(f"{name} has too many values. A comma parts them: write decimals with a dot.")
         case "missing":
             node.fail(f"{name} is required here. Add it.")
         case "too_short" if not node.value:

@@ -2,7 +2,6 @@
 
 import hashlib
 import json
-import re
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from pathlib import Path
@@ -20,12 +19,13 @@ from weaklink.results.folder import files_of
 from weaklink.results.summary import Run
 from weaklink.scenario.case import HOST, Case
 from weaklink.scenario.load import Config, Scenario, parse_scenario
+from weaklink.scenario.overrides import NONE_GIVEN, Overrides
 from weaklink.workflows.stop_rule import FEWEST_SAMPLES
 
 _APART = data_folder("scenarios")  # where no file of a user's can stand in for a CPU of the catalogue
 
 
-def load_scenario(name: str, overrides: Sequence[str] = (), cpus_for_config: Sequence[str] = ()) -> Scenario:
+def load_scenario(name: str, overrides: Overrides = NONE_GIVEN, cpus_for_config: Sequence[str] = ()) -> Scenario:
     known, own = shipped("scenarios"), (Path(name), Path(f"{name}.yaml"), Path("scenarios", f"{name}.yaml"))
     text = read_text(
         path := find_file("scenario or file", name, known, *own, known.get(name.lower().removesuffix(".yaml")))
@@ -35,18 +35,18 @@ def load_scenario(name: str, overrides: Sequence[str] = (), cpus_for_config: Seq
     return text_as_scenario(text, path, overrides)
 
 
-def stock_scenario(overrides: Sequence[str], cpus: Sequence[str]) -> Scenario:
+def stock_scenario(overrides: Overrides, cpus: Sequence[str]) -> Scenario:
     """Default settings on these CPUs of the catalogue, unless the overrides name others."""
     return text_as_scenario(f"cpu: [{', '.join(cpus)}]\n", _APART / "defaults", overrides)
 
 
-def text_as_scenario(text: str, path: Path, overrides: Sequence[str] = ()) -> Scenario:
+def text_as_scenario(text: str, path: Path, overrides: Overrides = NONE_GIVEN) -> Scenario:
     return parse_scenario(text, path, overrides, load_config)
 
 
-def config_as_scenario(config: Config, path: Path, overrides: Sequence[str], cpus: Sequence[str] = ()) -> Scenario:
+def config_as_scenario(config: Config, path: Path, overrides: Overrides, cpus: Sequence[str] = ()) -> Scenario:
     """Its text is made from typed values, so nothing else of the file can be stored."""
-    if not cpus and not any(re.match(r" *cpu *=", override, re.IGNORECASE) for override in overrides):
+    if not cpus and not overrides.names_cpu:
         raise InputError(f"{path} is an OpenVPN config, which names no CPU. Add one, like --cpu pi3b-plus.")
     scenario = text_as_scenario(scenario_text(config, cpus or [HOST]), _APART / path.name, overrides)
     named = list(dict.fromkeys(case.cpu for case in scenario.cases))
@@ -63,11 +63,12 @@ def files_read(source: Scenario | Run) -> list[Path]:
 
 
 def scenario_facts(scenario: Scenario, catalogue: Catalogue) -> dict[str, Any]:
-    described = ("name", "description", "text", "overrides", "precision", "min_mbit_s", "listed")
+    described = ("name", "description", "text", "precision", "min_mbit_s", "listed")
     least = {"seconds": scenario.seconds or BRIEF_SECONDS, "repeats": scenario.repeats or FEWEST_SAMPLES}
     return {
         "scenario": {name: getattr(scenario, name) for name in described}
         | least
+        | {"overrides": scenario.overrides.as_settings()}
         | {"left_open": [name for name in least if not getattr(scenario, name)]}
         | {"fingerprint": _fingerprint(scenario, catalogue)},
         "profiles": {cpu.name: cpu.text for cpu in _with_lenders(catalogue)},

@@ -3,6 +3,7 @@
 import os
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -20,6 +21,7 @@ from weaklink.scenario import values
 from weaklink.scenario.algorithms import parse_pair
 from weaklink.scenario.case import Case
 from weaklink.scenario.cpu_names import catalogue_files, catalogue_name
+from weaklink.scenario.marks import unambiguous
 from weaklink.tools.box_facts import parse_box_facts
 from weaklink.tools.openssl import parse_speeds
 from weaklink.tools.probe import Probed, parse_probe
@@ -56,15 +58,21 @@ def new_profile(name: str, path: Path, request: ProfileRequest) -> tuple[Cpu, li
     for source, text in texts.items():
         probed = found if (found := parse_probe(text, source)).cores or found.tunnel_mbit_s else probed
     notes = list(speeds.notes)
-    stated = dict(_stated_tunnel(typed, speeds, notes) for typed in request.tunnels)
-    probed_tunnels = {parse_pair(pair): _rounded(rate) for pair, rate in probed.tunnel_mbit_s.items()}
+    stated: dict[str, float] = {}
+    for typed in request.tunnels:
+        pair, rate = _stated_tunnel(typed, speeds, notes)
+        if stated.setdefault(pair, rate) != rate:
+            raise InputError(f"--tunnel {quoted(typed)}: {pair} is given twice. Keep one.")
+    probed_tunnels = {parse_pair(pair): float(_rounded(rate)) for pair, rate in probed.tunnel_mbit_s.items()}
     tunnels = dict(TunnelSeries(source="", mbit_s=stated or probed_tunnels).cases(name))
     measured = Measured(speeds, parse_box_facts("\n".join(texts.values())), probed, tunnels, notes)
 
     entry = None if request.like else _catalogue_entry(name, request.hardware, measured)
     lender = named_cpu(request.like) if request.like else entry
     hardware = hardware_of(request.hardware, measured, lender, is_same_cpu=bool(entry))
-    like: object = lender and (lender.name if lender.name in catalogue_files() else _beside(lender.name, path))
+    like: object = lender and (
+        lender.name if lender.name in catalogue_files() else os.path.relpath(lender.path, path.parent)
+    )
     if entry:
         hardware.pop("core", None)
         like = {"cpu": entry.name, "same_cpu": True}
@@ -143,16 +151,12 @@ def _rounded(value: float) -> float:
     return round(value) if value >= 1000 else float(f"{value:.4g}")
 
 
-def _beside(lender: str, path: Path) -> str:
-    return os.path.relpath(lender if Path(lender).is_file() else f"{lender}.yaml", path.parent)
-
-
 def _stated_tunnel(typed: str, speeds: Speeds, notes: list[str]) -> tuple[str, float]:
     named, equals, rate = typed.partition("=")
     try:
         if not equals:
             raise ValueError("write it as CIPHER=MBIT, like AES-256-GCM=85.")
-        pair, mbit_s = parse_pair(named, "SHA256"), values.mbit_s(rate, bare_number=True)
+        pair, mbit_s = parse_pair(named, "SHA256"), unambiguous(partial(values.mbit_s, bare_number=True), rate)
     except ValueError as error:
         raise InputError(f"--tunnel {quoted(typed)}: {error}") from None
     if "/" in pair and "/" not in named:

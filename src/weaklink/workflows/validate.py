@@ -3,6 +3,7 @@
 import statistics
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
+from pathlib import Path
 
 from scipy.stats import spearmanr
 
@@ -17,6 +18,7 @@ from weaklink.lab.backend import Backend
 from weaklink.results.summary import Run
 from weaklink.scenario.algorithms import NONE, is_aead
 from weaklink.scenario.case import Case
+from weaklink.scenario.cpu_names import catalogue_files
 from weaklink.scenario.load import Scenario
 from weaklink.workflows.baseline import plain_quota_rates
 from weaklink.workflows.recording import RunOptions
@@ -74,12 +76,16 @@ def published_figures(cpu: Cpu, most: int | None = None) -> list[Figure]:
         cases = list(series.cases(cpu.name))
         if most and len(cases) > most:
             cases = [cases[index * len(cases) // most] for index in range(most)]
-        catalogue = Catalogue([case for case, _ in cases])
+        catalogue = Catalogue([case for case, _ in cases], _files_of([cpu]))
         figures += [
             Figure(case, series.use, bool(series.borrowed), series.note, rate, predict(case, catalogue).bits_s / 1e6)
             for case, rate in cases
         ]
     return figures
+
+
+def _files_of(cpus: Sequence[Cpu]) -> dict[str, Path]:
+    return {cpu.name: cpu.path for cpu in cpus if cpu.name not in catalogue_files()}
 
 
 def validate(
@@ -96,7 +102,9 @@ def validate(
         raise InputError(f"{', '.join(names)} has no published tunnel figures to validate against. Try pentium4.")
     gains = [gain for cpu in cpus for series in cpu.file.fast_io_gains for gain in series.cases(cpu.name) if not most]
     cases = list(dict.fromkeys([*(figure.case for figure in figures), *(case for gain in gains for case in gain[:2])]))
-    scenario = Scenario("validate", cases, "Emulated figures beside published ones", seconds, repeats)
+    scenario = Scenario(
+        "validate", cases, "Emulated figures beside published ones", seconds, repeats, files=_files_of(cpus)
+    )
     run = run_scenario(scenario, options, backend)
     rates = {row.case: row.mbit_s for row in run.rows}
     figures = [replace(figure, emulated=rates[figure.case]) for figure in figures]
