@@ -12,10 +12,10 @@ from pathlib import Path
 
 from benchmarks.harness import WEAKLINK, Bench, Finding, at_most
 from weaklink.errors import HostError
+from weaklink.inputs import load_scenario
 from weaklink.results.sample import Outcome, Sample
+from weaklink.sampling.recording import RunOptions, open_run
 from weaklink.scenario.overrides import Overrides
-from weaklink.workflows.inputs import load_scenario
-from weaklink.workflows.recording import RunOptions, open_run
 
 _MB = 1024  # in kB, the unit of /proc and of getrusage
 _FEW_SAMPLES, _MANY_SAMPLES = 500, 5000

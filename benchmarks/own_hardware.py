@@ -7,10 +7,10 @@ from pathlib import Path
 from benchmarks.harness import Bench, Finding, at_most, percent_apart
 from weaklink.cpu.predict import predict
 from weaklink.emulation.quota import quota_for
+from weaklink.inputs import text_as_scenario
 from weaklink.lab.choice import choose_backend
 from weaklink.lab.running import Lab, Launch
 from weaklink.measure.sampler import open_samplers
-from weaklink.workflows.inputs import text_as_scenario
 
 _SHARE = 0.25
 _CASES = "cipher: [AES-128-GCM, CHACHA20-POLY1305, AES-256-CBC]\nlink_rate: 10gbit\n"

@@ -10,10 +10,10 @@ from benchmarks.harness import Bench, Finding, at_least, at_most
 from weaklink.results.sample import Outcome, Sample
 from weaklink.results.statistics import CALIBRATION_ERROR, SPREAD_WITH_TWIN, Estimate
 from weaklink.results.summary import CaseRecord, Noise, estimate
-from weaklink.results.verdict import PASS, REGRESSION, Contest
+from weaklink.results.verdict import PASS, REGRESSION, GateRule
+from weaklink.sampling.stop_rule import rule_for
 from weaklink.scenario.case import Case
 from weaklink.scenario.load import Scenario
-from weaklink.workflows.stop_rule import rule_for
 
 Draw = Callable[[random.Random], float]
 NOISES = (1, 2, 3, 4)  # times the usual
@@ -69,12 +69,12 @@ def gate_verdicts(true_ratio: float, noise: float, draw: Draw, tries: int, pairs
     """In percent."""
     chance, verdicts = random.Random(0), Counter[str]()
     for _ in range(tries):
-        contest, started = Contest(_THRESHOLD, budget_seconds=pairs), 0
-        while contest.wants_more(started, seconds=started):
+        rule, started = GateRule(_THRESHOLD, budget_seconds=pairs), 0
+        while rule.wants_more(started, seconds=started):
             started += 1
             change = math.log(true_ratio) + noise * SPREAD_WITH_TWIN * draw(chance)
-            contest.weigh([Outcome([_sample(change)]), Outcome([_sample(0)])])
-        verdicts[str(contest.verdict)] += 1
+            rule.weigh([Outcome([_sample(change)]), Outcome([_sample(0)])])
+        verdicts[str(rule.verdict)] += 1
     return {verdict: 100 * verdicts[verdict] / tries for verdict in (PASS, REGRESSION)}
 
 

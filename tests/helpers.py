@@ -14,10 +14,10 @@ import pytest
 
 from weaklink.cli.main import main
 from weaklink.errors import SampleError
+from weaklink.inputs import text_as_scenario
 from weaklink.results.sample import Outcome, Sample
+from weaklink.sampling.recording import RunOptions, open_run
 from weaklink.scenario.overrides import Overrides
-from weaklink.workflows.inputs import text_as_scenario
-from weaklink.workflows.recording import RunOptions, open_run
 
 ROOT = Path(__file__).parent.parent
 FIXTURES = ROOT / "tests" / "fixtures"
@@ -82,7 +82,7 @@ def stored_run(folder, text, rates, shard=(1, 1), **facts):
         "host": {"backend": "netns", "cpu": "A test", "kernel": "6.1", "cores": 2, "cgroups": "v2"},
         "tools": {"openvpn": "2.6.14", "iperf3": "3.12", "crypto_library": "OpenSSL 3.0.19", "weaklink": "0.1.0"},
     }
-    unpublished = mock.patch("weaklink.workflows.recording.publish")
+    unpublished = mock.patch("weaklink.sampling.recording.publish")
     with unpublished, open_run(scenario(text), RunOptions(out=Path(folder), shard=shard), None) as recording:
         recording.store._connection.execute("PRAGMA synchronous = OFF")
         recording.keep_facts(**usual | facts)

@@ -25,7 +25,7 @@ class Everything(dict):
         return HostCost(10e-9, 10e-9, 5e-9)
 
 
-def planned(lines="", *, device=100, peer=None, step=0, slowness=1, least_slow_motion=1):
+def planned(lines="", *, device=100, peer=None, step=0, drift=1, least_slow_motion=1):
     """For CPUs that manage so many Mbit/s on each core."""
     (case,) = scenario(f"cpu: atom-c2758\n{lines}").cases
     prediction = predict(case)
@@ -36,7 +36,7 @@ def planned(lines="", *, device=100, peer=None, step=0, slowness=1, least_slow_m
         replace(prediction, nodes=nodes),
         Host("x86_64", step),
         Everything(),
-        dict.fromkeys(nodes, slowness),
+        dict.fromkeys(nodes, drift),
         least_slow_motion,
     )
 

@@ -38,7 +38,7 @@ class SampleError(WeaklinkError):
     """What ran was not what was asked for, or did not finish. It fails one case."""
 
 
-class Mishap(SampleError):
+class RetryableError(SampleError):
     """It says nothing of the case, so the sample is tried again."""
 
 

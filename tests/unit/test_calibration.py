@@ -1,4 +1,4 @@
-"""What a run learns of the host's slowness."""
+"""What a run learns of the host's drift."""
 
 from types import SimpleNamespace
 
@@ -27,11 +27,11 @@ def cached(monkeypatch, tmp_path):
     return calibrating.Calibration(LAB)
 
 
-def test_slowness_is_not_counted_again_after_recalibration(cached):
-    for slowness in (2, 2, 2, 3):
-        cached.learn(LAB, GCM, slowness)
+def test_drift_is_not_counted_again_after_recalibration(cached):
+    for drift in (2, 2, 2, 3):
+        cached.learn(LAB, GCM, drift)
     assert sorted(cost.device for cost in cached.costs.values()) == [1, 3]
-    assert (cached.slowness(GCM), cached.slowness(CHACHA)) == (1, 2)
+    assert (cached.drift(GCM), cached.drift(CHACHA)) == (1, 2)
 
 
 def test_a_failed_recalibration_keeps_the_old_costs(cached, monkeypatch):

@@ -31,10 +31,10 @@ def test_sources(name):
 @each_cpu
 def test_plausibility(name):
     cpu = load_cpu(name)
-    usual = cpu.core.costs(cpu.mhz, cpu.instructions, cpu.core.pace, HANDLING)
+    usual = cpu.core.costs(cpu.mhz, cpu.instructions, cpu.core.mbit_s_per_ghz, HANDLING)
     assert 300 <= cpu.mhz <= 5000
     assert 1 / 3 < cost_at(cpu.costs["tunnel"]) / cost_at(usual["tunnel"]) < 3
-    assert 1 / 2.5 < cpu.wg_bench_mbit_s / (cpu.core.pace * cpu.cores * cpu.mhz / 1000) < 2.5
+    assert 1 / 2.5 < cpu.wg_bench_mbit_s / (cpu.core.mbit_s_per_ghz * cpu.cores * cpu.mhz / 1000) < 2.5
     # AES instructions are claimed exactly where the figures show them.
     assert (cpu.costs["AES-128-CBC"][1] * cpu.mhz / 1000 < 9) == ("aes" in cpu.instructions)
     for mode in ("CBC", "GCM"):
@@ -96,16 +96,16 @@ def test_a_left_out_cpus_figures_have_no_say_in_its_prediction(blind, name):
         return replace(cpu, file=cpu.file.model_copy(update={"tunnels": halved})) if cpu.name == name else cpu
 
     def predictions(test):
-        return [(trial.cpu == name, trial.predicted_mbit_s) for trial in test.trials["estimated"]]
+        return [(trial.cpu == name, trial.predicted_mbit_s) for trial in test.predictions["estimated"]]
 
     changed = predictions(blind_test(list(map(with_halved_figures, whole_catalogue()))))
     assert all((before == after) == before[0] for before, after in zip(predictions(blind), changed, strict=True))
 
 
-def test_a_lenders_tunnels_are_left_out_too():
+def test_a_parents_tunnels_are_left_out_too():
     assert not without_tunnels(load_cpu("pi4"), HANDLING).parent.file.tunnels
 
 
 def test_validate_blind_prints_each_error(blind):
     found = json.loads(weaklink("validate", "--blind", "--json", expect=(0, 1)).stdout)
-    assert sum(each["kind"] == "estimated" for each in found["reports"]) == len(blind.trials["estimated"])
+    assert sum(each["kind"] == "estimated" for each in found["reports"]) == len(blind.predictions["estimated"])

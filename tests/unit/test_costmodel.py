@@ -6,9 +6,9 @@ from helpers import weaklink
 from hypothesis import given, strategies
 
 from weaklink.errors import InputError
+from weaklink.timing.agreement import agreement, random_protocols
 from weaklink.timing.classes import PAPER, fit_cubic, load_model
 from weaklink.timing.protocol import load_protocol
-from weaklink.timing.trial import agreement, random_protocols
 
 
 def compared(*arguments):

@@ -10,11 +10,11 @@ import pytest
 from helpers import FIXTURES, ROOT
 
 from weaklink.cpu.load import load_cpu
+from weaklink.inputs import load_scenario
 from weaklink.results.summary import RESULT_COLUMNS
 from weaklink.scenario.case import SETTINGS
 from weaklink.scenario.settings import CASE_LISTS, OPTIONS
 from weaklink.timing.protocol import load_protocol
-from weaklink.workflows.inputs import load_scenario
 
 
 def page(name):

@@ -9,7 +9,7 @@ from weaklink.cpu.predict import Catalogue, predict
 from weaklink.results.summary import COLUMNS
 from weaklink.scenario.case import Case
 from weaklink.scenario.cpu_names import catalogue_files
-from weaklink.workflows.sizing import best_cipher
+from weaklink.workflows.advise.need import best_cipher
 
 
 def estimate(*arguments):

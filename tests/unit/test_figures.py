@@ -6,8 +6,9 @@ import pytest
 from readings import flow, planned, read
 
 from weaklink.cpu.predict import predict
-from weaklink.emulation.planning import duel_plan
-from weaklink.errors import Mishap, SampleError
+from weaklink.emulation.plan import SecondLane
+from weaklink.emulation.planning import pair_plan
+from weaklink.errors import RetryableError, SampleError
 from weaklink.measure import attempts, overload
 from weaklink.measure.figures import sample_from
 from weaklink.measure.proof import verify
@@ -66,9 +67,10 @@ def test_a_burst_more_or_less_at_the_windows_edge_does_not_count():
 
 
 @pytest.mark.parametrize(("known", "base", "expected"), [({}, 80, (90, 100)), ({"device": 100 / 90}, 60, (90, 75))])
-def test_a_duel_gives_both_rates_on_a_slow_host(known, base, expected):
+def test_a_pair_gives_both_rates_on_a_slow_host(known, base, expected):
     plan = planned()
-    reading = read(duel_plan(plan, predict(plan.case), own_build=False, cost_against_stock=known), 72, base)
+    second_lane = SecondLane.TUNED_BASE if known else SecondLane.STOCK_BASE
+    reading = read(pair_plan(plan, predict(plan.case), second_lane, known), 72, base)
     rates = [sample_from(each).mbit_s for each in (reading, reading.from_the_other_side())]
     assert rates == pytest.approx(expected)
 
@@ -98,8 +100,10 @@ def attempted(monkeypatch, *outcomes):
 
 
 def test_retries_are_bounded_and_a_stall_is_handed_over(monkeypatch):
-    assert attempted(monkeypatch, Mishap(), stall := Stall("it froze", [""]), 1)[:-1] == [stall]
-    assert [each.disturbed for each in attempted(monkeypatch, Mishap(), 0.5, Mishap(), Mishap(), 1)] == [True, False]
+    assert attempted(monkeypatch, RetryableError(), stall := Stall("it froze", [""]), 1)[:-1] == [stall]
+    assert [
+        each.disturbed for each in attempted(monkeypatch, RetryableError(), 0.5, RetryableError(), RetryableError(), 1)
+    ] == [True, False]
     assert [each.disturbed for each in attempted(monkeypatch, 0.5, 0.5, 0.5)] == [True] * 3
-    with pytest.raises(Mishap, match="third"):
-        attempted(monkeypatch, Mishap(), Mishap(), Mishap("third"))
+    with pytest.raises(RetryableError, match="third"):
+        attempted(monkeypatch, RetryableError(), RetryableError(), RetryableError("third"))

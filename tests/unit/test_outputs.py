@@ -37,7 +37,7 @@ def everything():
         "gate old.conf --junit new.conf --cpu pi4",
         "gate old.conf config.xml --junit config.xml --cpu pi4",
         "gate names.yaml --junit missing/../config.xml",
-        "gate names.yaml --junit lender.xml",
+        "gate names.yaml --junit parent.xml",
         f"{GATE} --junit run/run.sqlite",
         f"{GATE} --junit link.xml",
         f"{GATE} --out fresh --junit fresh/run.sqlite",
@@ -59,8 +59,8 @@ def everything():
 )
 def test_what_would_be_harmed_is_refused_before_any_work(run, command):
     Path("names.yaml").write_text("cpu: mine\nconfig: config.xml")
-    Path("mine.yaml").write_text("like: lender.xml")
-    Path("lender.xml").write_text("like: pi4")
+    Path("mine.yaml").write_text("like: parent.xml")
+    Path("parent.xml").write_text("like: pi4")
     Path("link.xml").symlink_to("new.conf")
     os.link("run/run.sqlite", "hard-link.md")
     before = everything()

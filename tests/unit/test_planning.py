@@ -30,7 +30,7 @@ def test_a_quota_is_the_hosts_cost_over_the_profiles():
         {"twin-device": Quota(2875, 23000)},
     )
     assert (plan.slow_motion, plan.expected_bits_s) == (1, pytest.approx(100e6))
-    assert planned(slowness=1.1).quotas["device-core-0"].share == pytest.approx(0.1375, rel=1e-3)
+    assert planned(drift=1.1).quotas["device-core-0"].share == pytest.approx(0.1375, rel=1e-3)
 
 
 def test_slow_motion_scales_quotas_rates_and_delays_alike():
@@ -52,8 +52,8 @@ def test_an_engine_that_rounds_is_given_nothing_to_round(device, peer, tunnels):
         return
     assert {100 * quota.quota_us % quota.period_us for lane in plan.lanes for quota in lane.quotas.values()} == {0}
     in_the_lab = min(node.cores * node.quota.share * 8 / 10e-9 for node in plan.nodes.values() if node.quota)
-    assert in_the_lab * plan.slowed == pytest.approx(1e6 * min(device * tunnels, peer or 1e9))
-    assert plan.link_bits_s["device"] * plan.slowed == pytest.approx(100e6)
+    assert in_the_lab * plan.time_scale == pytest.approx(1e6 * min(device * tunnels, peer or 1e9))
+    assert plan.link_bits_s["device"] * plan.time_scale == pytest.approx(100e6)
 
 
 def test_slow_motion_stretches_tcps_time_out_and_the_sample_with_it():

@@ -13,12 +13,12 @@ import typer.main
 from helpers import FIXTURES, summary, weaklink
 
 from weaklink.cli.main import app
+from weaklink.inputs import load_scenario
 from weaklink.results.sample import Outcome, Sample
 from weaklink.results.store import FORMAT_VERSION, read_run
 from weaklink.results.summary import COLUMNS
+from weaklink.sampling.recording import RunOptions, open_run
 from weaklink.scenario.schema import scenario_schema
-from weaklink.workflows.inputs import load_scenario
-from weaklink.workflows.recording import RunOptions, open_run
 
 RELEASES = [FIXTURES / f"format-{version}" for version in range(1, FORMAT_VERSION + 1)]
 RUNS = [path.parent for release in RELEASES for path in sorted(release.rglob("run.sqlite"))]

@@ -10,12 +10,12 @@ from hypothesis import example, given
 from hypothesis import strategies as st
 
 from weaklink.errors import InputError
+from weaklink.inputs import load_scenario
 from weaklink.resources import shipped
 from weaklink.scenario.case import MEASURED, MODELLED, SETTINGS, Case, having, shown
 from weaklink.scenario.feasibility import why_impossible
 from weaklink.scenario.schema import scenario_schema
 from weaklink.scenario.settings import OPTIONS
-from weaklink.workflows.inputs import load_scenario
 
 
 def test_defaults():

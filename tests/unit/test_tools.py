@@ -6,7 +6,7 @@ from dataclasses import replace
 import pytest
 from helpers import FIXTURES
 
-from weaklink.errors import HostError, Mishap, SampleError, Unsupported
+from weaklink.errors import HostError, RetryableError, SampleError, Unsupported
 from weaklink.scenario.case import Case
 from weaklink.tools import clock, iperf3, kernel, openvpn
 from weaklink.tools.kernel import Quota
@@ -71,7 +71,7 @@ def test_a_half_written_interval_is_left_out():
 def test_iperf3s_failures():
     with pytest.raises(SampleError, match="unable to connect"):
         iperf3.parse_report((FIXTURES / "tools" / "iperf3-refused.json").read_text())
-    with pytest.raises(Mishap):
+    with pytest.raises(RetryableError):
         iperf3.parse_report('{"start": {')
 
 

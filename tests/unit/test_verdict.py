@@ -8,7 +8,7 @@ from weaklink.errors import SampleError, Unsupported
 from weaklink.results.sample import Outcome, Sample
 from weaklink.results.sequential import evidence_above
 from weaklink.results.statistics import Estimate
-from weaklink.results.verdict import FAILED, INCONCLUSIVE, PASS, REGRESSION, SKIPPED, UNSUPPORTED, Contest
+from weaklink.results.verdict import FAILED, INCONCLUSIVE, PASS, REGRESSION, SKIPPED, UNSUPPORTED, GateRule
 
 
 def taken(rate, bottleneck="device", stalls=0):
@@ -17,12 +17,12 @@ def taken(rate, bottleneck="device", stalls=0):
     )
 
 
-def played(contest, turn):
+def played(rule, turn):
     started = 0
-    while contest.wants_more(started, seconds=10 * started):
+    while rule.wants_more(started, seconds=10 * started):
         started += 1
-        contest.weigh(turn())
-    return contest.outcome("case", None, None), started
+        rule.weigh(turn())
+    return rule.outcome("case", None, None), started
 
 
 @pytest.mark.parametrize(
@@ -45,14 +45,14 @@ def played(contest, turn):
     ],
 )
 def test_verdicts(options, turn, verdict, turns, note):
-    outcome, started = played(Contest(0.05, **options), lambda: turn)
+    outcome, started = played(GateRule(0.05, **options), lambda: turn)
     assert (outcome.verdict, started) == (verdict, turns)
     assert note in outcome.note
 
 
 def test_one_stall_holds_a_pass_back_until_it_is_shown_to_be_rare():
     stalls = iter([1])
-    outcome, started = played(Contest(0.05), lambda: [taken(100, stalls=next(stalls, 0)), taken(100)])
+    outcome, started = played(GateRule(0.05), lambda: [taken(100, stalls=next(stalls, 0)), taken(100)])
     assert (outcome.verdict, outcome.stalls, started) == (PASS, 1, 20)
 
 

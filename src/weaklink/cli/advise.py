@@ -40,19 +40,19 @@ def advise(
 ) -> None:
     """Say what would make a config faster on a CPU, or which CPUs reach a rate."""
     from weaklink.configs.reading import load_config
+    from weaklink.inputs import config_as_scenario, stock_scenario
     from weaklink.lab.choice import choose_backend
     from weaklink.outputs import Rules, checked_output
     from weaklink.report import buyer
     from weaklink.results.folder import files_of
     from weaklink.results.metrics import parse_metric
+    from weaklink.sampling.recording import RunOptions
     from weaklink.scenario import values
     from weaklink.scenario.cpu_names import catalogue_files
     from weaklink.scenario.overrides import Overrides
     from weaklink.streams import say
-    from weaklink.workflows import advise as workflow
-    from weaklink.workflows.inputs import config_as_scenario, stock_scenario
-    from weaklink.workflows.recording import RunOptions
-    from weaklink.workflows.sizing import Question, size_up
+    from weaklink.workflows.advise import one_box as workflow
+    from weaklink.workflows.advise.need import Question, size_up
 
     if not (need or cpu):
         raise InputError("Ask either `--config server.conf --cpu pi3b-plus`, or `--need 200mbit`.")

@@ -52,10 +52,10 @@ def compare(
 def _ranking(run: "Run", metric: "Metric") -> tuple[dict[str, Any], "Table"]:
     from weaklink.report.table import Table, number, sources_in_words, span
 
-    merits = {row.id: row.speed.value for row in run.rows if row.speed and row.mbit_s}
-    ranked = sorted((row for row in run.rows if row.id in merits), key=lambda row: -merits[row.id])
+    scores = {row.id: row.speed.value for row in run.rows if row.speed and row.mbit_s}
+    ranked = sorted((row for row in run.rows if row.id in scores), key=lambda row: -scores[row.id])
     entries = [
-        {"rank": rank, "case": run.label(row), "time_ratio": merits[ranked[0].id] / merits[row.id], **row.columns()}
+        {"rank": rank, "case": run.label(row), "time_ratio": scores[ranked[0].id] / scores[row.id], **row.columns()}
         for rank, row in enumerate(ranked, 1)
     ]
     rows = [

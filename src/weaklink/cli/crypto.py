@@ -27,12 +27,12 @@ def crypto(
     json: options.Json = False,
 ) -> None:
     """Time ciphers, digests and signatures with `openssl speed`, on the host or an emulated CPU."""
+    from weaklink.inputs import text_as_scenario
     from weaklink.lab.choice import choose_backend
+    from weaklink.sampling.recording import RunOptions
     from weaklink.scenario import algorithms, values
     from weaklink.scenario.overrides import Overrides
     from weaklink.workflows import crypto as workflow
-    from weaklink.workflows.inputs import text_as_scenario
-    from weaklink.workflows.recording import RunOptions
 
     known = partial(algorithms.parse_algorithm, known=[*algorithms.PRIMITIVES, *algorithms.SIGNATURES])
     names = options.parsed_lists("--algorithm", algorithm, known)

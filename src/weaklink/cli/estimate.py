@@ -26,15 +26,15 @@ def estimate(
     json: options.Json = False,
 ) -> None:
     """Give the CPU profiles' figures at once, with no lab. By default, for every CPU."""
+    from weaklink.answers import estimate as workflow
     from weaklink.cpu.predict import Catalogue
     from weaklink.cpu.profile import KERNEL_VPNS
+    from weaklink.inputs import load_scenario, stock_scenario
     from weaklink.report.estimate import estimate_table
     from weaklink.scenario import values
     from weaklink.scenario.cpu_names import catalogue_files
     from weaklink.scenario.overrides import Overrides
     from weaklink.streams import say, write_data
-    from weaklink.workflows import estimate as workflow
-    from weaklink.workflows.inputs import load_scenario, stock_scenario
 
     parse = values.one_of("openvpn", *KERNEL_VPNS, dco="openvpn-dco", wg="wireguard")
     named = options.parsed_lists("--vpn", vpn, parse)

@@ -39,6 +39,7 @@ def gate(
     """Fail when the candidate is slower. Exits 0 for a pass, 1 for a regression, 4 if unsure."""
     from dataclasses import asdict
 
+    from weaklink.inputs import files_read, load_scenario
     from weaklink.lab.choice import choose_backend
     from weaklink.outputs import Rules, checked_output
     from weaklink.report import github
@@ -47,12 +48,11 @@ def gate(
     from weaklink.results.metrics import parse_metric
     from weaklink.results.store import read_run
     from weaklink.results.verdict import EXIT_CODES, OFFLOAD, THE_CONFIG
+    from weaklink.sampling.recording import RunOptions
     from weaklink.scenario import values
     from weaklink.scenario.overrides import Overrides
     from weaklink.streams import say
     from weaklink.workflows import gate as workflow
-    from weaklink.workflows.inputs import files_read, load_scenario
-    from weaklink.workflows.recording import RunOptions
 
     percent = options.parsed(
         "--threshold", threshold, lambda typed: values.quantity(typed, {"": 1, "%": 1}, 0.5, 90, "5%")

@@ -16,8 +16,8 @@ def import_config(
 ) -> None:
     """Print the scenario that an OpenVPN config amounts to."""
     from weaklink.configs.reading import load_config
+    from weaklink.inputs import config_as_scenario
     from weaklink.scenario.overrides import Overrides
-    from weaklink.workflows.inputs import config_as_scenario
 
     imported = load_config(config, instance)
     scenario = config_as_scenario(imported, config, Overrides(cpus=cpu or ["host"]))

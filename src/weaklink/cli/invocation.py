@@ -13,7 +13,7 @@ class Invocation:
 
 def command(context: typer.Context) -> list[str]:
     """Returns the words that would repeat this command, into a fresh folder."""
-    from weaklink.results.merge import without_option
+    from weaklink.workflows.merge import without_option
 
     invocation: Invocation = context.obj
     return [word for word in without_option(invocation.arguments, "--out") if word not in ("--resume", "--json", "--")]

@@ -23,10 +23,10 @@ def list_shipped(
 ) -> None:
     """List or search the shipped scenarios, CPU profiles and protocol descriptions."""
     from weaklink.cpu.load import whole_catalogue
+    from weaklink.inputs import load_scenario
     from weaklink.resources import shipped
     from weaklink.scenario.cpu_names import bare, spellings
     from weaklink.timing.protocol import PROTOCOLS, load_protocol
-    from weaklink.workflows.inputs import load_scenario
 
     everything: dict[str, list[dict[str, object]]] = {
         "scenarios": [

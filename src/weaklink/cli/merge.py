@@ -14,8 +14,8 @@ def merge(
     json: options.Json = False,
 ) -> None:
     """Join the shards of one scenario into one run."""
-    from weaklink.results import merge as merging
-    from weaklink.workflows.publish import publish
+    from weaklink.sampling.publish import publish
+    from weaklink.workflows import merge as merging
 
     merged = merging.merge(runs, out, publish, allow_missing=allow_missing)
     print_run(merged, json=json)

@@ -15,8 +15,8 @@ Seconds = Annotated[float, typer.Option(min=1, max=3600, callback=options.finite
 @app.command()
 def fit(context: typer.Context, seconds: Seconds = 30, out: options.Out = None, json: options.Json = False) -> None:
     """Time OpenSSL and mbed TLS here, and fit a cubic to each class of operation."""
-    from weaklink.workflows import modelling
-    from weaklink.workflows.recording import RunOptions
+    from weaklink.sampling.recording import RunOptions
+    from weaklink.workflows import model as modelling
 
     run = modelling.fit(RunOptions("model-fit", invocation.command(context), out), seconds)
     print_run(run, json=json)
@@ -102,9 +102,9 @@ def validate(
     json: options.Json = False,
 ) -> None:
     """Execute random protocols, and score a model, by default a fresh fit. Exits 1 if the paper did better."""
+    from weaklink.sampling.recording import RunOptions
     from weaklink.timing.classes import load_model
-    from weaklink.workflows import modelling
-    from weaklink.workflows.recording import RunOptions
+    from weaklink.workflows import model as modelling
 
     chosen = RunOptions("model-validate", invocation.command(context), out)
     run = modelling.validate(chosen, seconds, protocols, seed, load_model(model) if model else None)

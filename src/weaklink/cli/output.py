@@ -27,8 +27,8 @@ def print_json(data: object) -> None:
 def print_run(run: "Run", *, json: bool) -> None:
     from weaklink.report.export import run_as_json
     from weaklink.report.table import results_table
+    from weaklink.sampling.publish import findings
     from weaklink.timing.tables import tables
-    from weaklink.workflows.publish import findings
 
     if json:
         print_json(run_as_json(run))

@@ -13,7 +13,7 @@ from weaklink.errors import InputError, quoted
 
 if TYPE_CHECKING:
     from weaklink.cpu.model import Cpu
-    from weaklink.workflows.new_profile import Forecast
+    from weaklink.workflows.profile.new import Forecast
 
 app = typer.Typer(no_args_is_help=True, help="Make and inspect CPU profiles.")
 _USUAL = "AES-128-GCM AES-256-GCM CHACHA20-POLY1305 AES-128-CBC AES-256-CBC SHA1 SHA256 SHA512 lzo/text lz4/text"
@@ -46,8 +46,8 @@ def new(
     from weaklink.outputs import Rules, checked_output
     from weaklink.scenario import values
     from weaklink.streams import say
-    from weaklink.workflows.box_hardware import Stated
-    from weaklink.workflows.new_profile import ProfileRequest, new_profile
+    from weaklink.workflows.profile.hardware import Stated
+    from weaklink.workflows.profile.new import ProfileRequest, new_profile
 
     name = name.removesuffix(".yaml")
     if not re.fullmatch(r"\w[\w.+-]{0,79}", name):

@@ -41,7 +41,7 @@ def report(
     from weaklink.results.folder import database_of
     from weaklink.results.store import read_run
     from weaklink.results.summary import Run
-    from weaklink.workflows.publish import report_as_html, report_as_markdown
+    from weaklink.sampling.publish import report_as_html, report_as_markdown
 
     chosen = Format.json if json else format or _format_of(out) or _format_of(real_path(out)) or Format.markdown
     stored = read_run(run)

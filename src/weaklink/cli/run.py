@@ -25,15 +25,15 @@ def run(
     json: options.Json = False,
 ) -> None:
     """Measure a scenario, and store the run."""
+    from weaklink.inputs import load_scenario
     from weaklink.scenario.overrides import Overrides
-    from weaklink.workflows.inputs import load_scenario
 
     loaded = load_scenario(scenario, Overrides.of(settings, cpu))
 
     from weaklink.lab.choice import choose_backend
+    from weaklink.sampling.recording import RunOptions
     from weaklink.streams import say
     from weaklink.workflows import run as workflow
-    from weaklink.workflows.recording import RunOptions
 
     chosen = RunOptions(
         "scenario", invocation.command(context), out, resume, jobs, _shard(shard), openvpn or image, slow_motion

@@ -7,7 +7,7 @@ from weaklink.cli.output import print_json, print_table, print_tables, print_tex
 from weaklink.errors import Exit, InputError
 
 if TYPE_CHECKING:
-    from weaklink.workflows.validate import Validation
+    from weaklink.workflows.validate.published import Validation
 
 
 def validate(
@@ -39,9 +39,9 @@ def validate(
     from dataclasses import asdict
 
     from weaklink.lab.choice import choose_backend
+    from weaklink.sampling.recording import RunOptions
     from weaklink.streams import say
-    from weaklink.workflows import validate as workflow
-    from weaklink.workflows.recording import RunOptions
+    from weaklink.workflows.validate import published as workflow
 
     chosen, lab = (
         RunOptions("validation", invocation.command(context), out, resume, jobs),

@@ -34,7 +34,7 @@ class Report:
 
 
 @dataclass(frozen=True)
-class BlindTrial:
+class BlindPrediction:
     """A report beside its prediction, for the figure with the median error."""
 
     cpu: str
@@ -54,7 +54,7 @@ class BlindTrial:
 
 @dataclass(frozen=True)
 class BlindTest:
-    trials: Mapping[str, list[BlindTrial]]  # by evidence level, and for WireGuard
+    predictions: Mapping[str, list[BlindPrediction]]  # by evidence level, and for WireGuard
     ranges: Mapping[str, Range]
     handling: Handling
     wireguard_per_wg_bench: float
@@ -64,9 +64,9 @@ class BlindTest:
 def blind_test(catalogue: Collection[Cpu]) -> BlindTest:
     reports = {cpu.name: found for cpu in catalogue if (found := _usable_reports(cpu))}
     left_out = [
-        trial
+        predicted
         for name, own in reports.items()
-        for trial in _left_out(own, _fit_handling([others for other, others in reports.items() if other != name]))
+        for predicted in _left_out(own, _fit_handling([others for other, others in reports.items() if other != name]))
     ]
     between = [pair for own in reports.values() for pair in _between_systems(own)]
     gains = {
@@ -74,31 +74,37 @@ def blind_test(catalogue: Collection[Cpu]) -> BlindTest:
         for cpu in catalogue
         if (rate := published_mbit_s(cpu, "wireguard")) and cpu.wg_bench_mbit_s
     }
-    trials = {level: [trial for kind, trial in between if kind == level] for level in ("fitted", "derived")}
-    trials |= {"estimated": left_out, "wireguard": list(_wireguard_left_out(catalogue, gains))}
+    predictions = {
+        level: [predicted for kind, predicted in between if kind == level] for level in ("fitted", "derived")
+    }
+    predictions |= {"estimated": left_out, "wireguard": list(_wireguard_left_out(catalogue, gains))}
     ranges: dict[str, Range] = {}
     for kind, weaker_than in (("fitted", None), ("derived", "fitted"), ("estimated", "derived"), ("wireguard", None)):
         least = ranges[weaker_than].factor if weaker_than else 1
-        trials[kind], ranges[kind] = _ranged(trials[kind], least, is_blind=kind in ("estimated", "wireguard"))
+        predictions[kind], ranges[kind] = _ranged(predictions[kind], least, is_blind=kind in ("estimated", "wireguard"))
     handling = _fit_handling(reports.values())
-    return BlindTest(trials, ranges, handling, statistics.median(gains.values()), _dco_per_wireguard(catalogue))
+    return BlindTest(predictions, ranges, handling, statistics.median(gains.values()), _dco_per_wireguard(catalogue))
 
 
-def _ranged(trials: Sequence[BlindTrial], least: float, *, is_blind: bool) -> tuple[list[BlindTrial], Range]:
+def _ranged(
+    predictions: Sequence[BlindPrediction], least: float, *, is_blind: bool
+) -> tuple[list[BlindPrediction], Range]:
     """Blind, a report is judged by the range of the other CPUs. Pairs of reports are of one box, so they cannot be."""
 
-    def factor(known: Sequence[BlindTrial]) -> float:
+    def factor(known: Sequence[BlindPrediction]) -> float:
         # With one more for the report to come, this is a conformal bound. Pairs count each gap twice already.
         rank = min(len(known), math.ceil(SHARE_TO_HOLD * (len(known) + is_blind)))
         return max(least, math.ceil(100 * sorted(each.factor for each in known)[rank - 1]) / 100)
 
     judged = [
         replace(
-            trial, inside=trial.factor <= factor([each for each in trials if each.cpu != trial.cpu or not is_blind])
+            predicted,
+            inside=predicted.factor
+            <= factor([each for each in predictions if each.cpu != predicted.cpu or not is_blind]),
         )
-        for trial in trials
+        for predicted in predictions
     ]
-    return judged, Range(factor(trials), sum(bool(each.inside) for each in judged), len(judged))
+    return judged, Range(factor(predictions), sum(bool(each.inside) for each in judged), len(judged))
 
 
 def _usable_reports(cpu: Cpu) -> list[Report]:
@@ -142,24 +148,24 @@ def _fit_handling(by_cpu: Collection[Sequence[Report]]) -> Handling:
     return Handling(*(round(cycles, -2) for cycles in numpy.exp(found.x).tolist()))
 
 
-def _trial(report: Report, predictor: Cpu, figures: Mapping[Case, float]) -> tuple[Case, BlindTrial]:
+def _predicted(report: Report, predictor: Cpu, figures: Mapping[Case, float]) -> tuple[Case, BlindPrediction]:
     ranked = sorted(figures, key=lambda case: _mbit_s(predictor, case) / figures[case])
     case, series = ranked[len(ranked) // 2], report.series[0]
     source = f"{series.source} {series.note.split(',')[0] if 'BSD' in series.note else ''}".strip()
     rates = figures[case], _mbit_s(predictor, case)
-    return case, BlindTrial(report.cpu.name, report.cpu.title, source, case.cipher_and_digest, *rates)
+    return case, BlindPrediction(report.cpu.name, report.cpu.title, source, case.cipher_and_digest, *rates)
 
 
-def _left_out(reports: Sequence[Report], handling: Handling) -> Iterator[BlindTrial]:
+def _left_out(reports: Sequence[Report], handling: Handling) -> Iterator[BlindPrediction]:
     blind = without_tunnels(reports[0].cpu, handling)
     facts = Hardware(core=blind.core.name if blind.core else None)
     core_alone = replace(blind, file=ProfileFile.model_construct(hardware=facts), parent=None)
     for report in reports:
-        case, trial = _trial(report, blind, report.figures)
-        yield replace(trial, core_alone_mbit_s=_mbit_s(core_alone, case))
+        case, predicted = _predicted(report, blind, report.figures)
+        yield replace(predicted, core_alone_mbit_s=_mbit_s(core_alone, case))
 
 
-def _between_systems(reports: Sequence[Report]) -> Iterator[tuple[str, BlindTrial]]:
+def _between_systems(reports: Sequence[Report]) -> Iterator[tuple[str, BlindPrediction]]:
     """Each report of a box, predicted from each other one, under the evidence that weaklink would claim for that."""
     for seen, unseen in itertools.permutations(reports, 2):
         series = [each.model_copy(update={"use": "fit"}) for each in seen.series]
@@ -168,16 +174,16 @@ def _between_systems(reports: Sequence[Report]) -> Iterator[tuple[str, BlindTria
         # A derived figure is at the mercy of the system too.
         for level, admitted in (("fitted", ["fitted"]), ("derived", ["fitted", "derived"])):
             if figures := {case: rate for case, rate in unseen.figures.items() if levels[case] in admitted}:
-                yield level, _trial(unseen, predictor, figures)[1]
+                yield level, _predicted(unseen, predictor, figures)[1]
 
 
-def _wireguard_left_out(catalogue: Collection[Cpu], gains: Mapping[str, float]) -> Iterator[BlindTrial]:
+def _wireguard_left_out(catalogue: Collection[Cpu], gains: Mapping[str, float]) -> Iterator[BlindPrediction]:
     for cpu in catalogue:
         gain = statistics.median(gain for name, gain in gains.items() if name != cpu.name)
         for series in cpu.file.kernel_tunnels:
             if series.vpn == "wireguard" and not series.datagram_bytes and cpu.wg_bench_mbit_s:
                 rates = statistics.median(series.mbit_s), gain * cpu.wg_bench_mbit_s
-                yield BlindTrial(cpu.name, cpu.title, series.source, "WireGuard", *rates)
+                yield BlindPrediction(cpu.name, cpu.title, series.source, "WireGuard", *rates)
 
 
 def _dco_per_wireguard(catalogue: Collection[Cpu]) -> float:

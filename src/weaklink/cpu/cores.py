@@ -14,13 +14,13 @@ from weaklink.scenario.cpu_names import bare
 
 _IN_SOFTWARE = ("AES-128-CBC", "AES-128-GCM", "CHACHA20-POLY1305", "SHA1", "SHA256", "SHA512")
 _IN_HARDWARE = ("AES-128-CBC", "AES-128-GCM", "SHA1", "SHA256")
-_YARDSTICK = "SHA256"  # in software; whatever the table lacks keeps the reference's proportion to it
-_USUAL_PACE = 100  # a Cortex-A53's
+_SCALED_BY = "SHA256"  # in software; whatever the table lacks keeps the reference's proportion to it
+_USUAL_MBIT_S_PER_GHZ = 100  # a Cortex-A53's
 
 
 @dataclass(frozen=True)
 class Handling:
-    """OpenVPN's and the kernel's own work, in cycles of a core with the usual pace."""
+    """OpenVPN's and the kernel's own work, in cycles of a core that handles packets as a Cortex-A53 does."""
 
     packet_cycles: float
     call_cycles: float  # for each call into the crypto library
@@ -34,17 +34,19 @@ HANDLING = Handling(63_900, 6_000)
 class Core:
     name: str
     title: str
-    pace: float
+    mbit_s_per_ghz: float
     instructions: Sequence[str]
     software: Sequence[float]
     hardware: Sequence[float] = ()
     names: Sequence[str] = ()
 
-    def costs(self, mhz: float, instructions: Collection[str], pace: float, handling: Handling) -> dict[str, Line]:
+    def costs(
+        self, mhz: float, instructions: Collection[str], mbit_s_per_ghz: float, handling: Handling
+    ) -> dict[str, Line]:
         reference, nanoseconds = reference_costs(instructions), 1000 / mhz
         software = dict(zip(_IN_SOFTWARE, self.software, strict=True))
         hardware = dict(zip(_IN_HARDWARE, self.hardware, strict=False))
-        usual = software[_YARDSTICK] / reference_costs(())[_YARDSTICK][1]
+        usual = software[_SCALED_BY] / reference_costs(())[_SCALED_BY][1]
         per_byte = {
             name: cycles / reference[name][1]
             for name in _IN_SOFTWARE
@@ -58,7 +60,9 @@ class Core:
             for kin in [by_kin_in_gcm if name.endswith("GCM") else by_kin]
         }
         for name, cycles in ((TUNNEL, handling.packet_cycles), (CRYPTO_CALL, handling.call_cycles)):
-            costs[name] = reference[name] / reference[name][0] * cycles * _USUAL_PACE / pace * nanoseconds
+            costs[name] = (
+                reference[name] / reference[name][0] * cycles * _USUAL_MBIT_S_PER_GHZ / mbit_s_per_ghz * nanoseconds
+            )
         return costs
 
 

@@ -46,7 +46,7 @@ def biggest_core(kinds: Collection[str]) -> Core | None:
     known = {kind: find_core(kind) for kind in kinds}
     if any(kind.startswith(("cortex", "0x")) and not core for kind, core in known.items()):
         return None
-    return max(filter(None, known.values()), key=lambda core: core.pace, default=None)
+    return max(filter(None, known.values()), key=lambda core: core.mbit_s_per_ghz, default=None)
 
 
 def likeliest(

@@ -60,7 +60,7 @@ def parse_cpu(name: str, text: str, path: Path, stored: Texts = None, borrowers:
             if figures.source not in file.sources:
                 entry = root.child(key).child(index)
                 entry.fail(f"the source {quoted(figures.source)} is not listed. Add it under sources.")
-    parent = _lender(file.like.cpu, root.child("like"), [*borrowers, path], stored) if file.like else None
+    parent = _parent(file.like.cpu, root.child("like"), [*borrowers, path], stored) if file.like else None
     own = file.hardware
     core = cores()[own.core] if own.core else parent.core if parent else None
     facts = {fact: getattr(own, fact) or getattr(parent, fact) for fact in ("cores", "mhz", "port")}
@@ -83,7 +83,7 @@ def _is_shipped(path: Path) -> bool:
     return catalogue_files().get(path.stem) == path
 
 
-def _lender(typed: str, line: Node, borrowers: Sequence[Path], stored: Texts) -> Cpu:
+def _parent(typed: str, line: Node, borrowers: Sequence[Path], stored: Texts) -> Cpu:
     if len(borrowers) > _MAX_ANCESTORS:
         line.fail("these profiles borrow from each other in a circle. End the chain at a shipped profile.")
     folder = borrowers[-1].parent

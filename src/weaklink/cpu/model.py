@@ -58,13 +58,13 @@ class Cpu:
 
     @property
     def wg_bench_mbit_s(self) -> float | None:
-        """Its own result; failing that, what its lender's or its core's amounts to."""
+        """Its own result; failing that, what its parent's or its core's amounts to."""
         if own := [rate for series in self.file.wg_bench for rate in series.mbit_s]:
             return statistics.median(own)
         if self.parent and not self.file.hardware.core:
             lent = self.parent.wg_bench_mbit_s
             return lent and lent * self.cores / self.parent.cores / self._slower_than_parent
-        return self.core.pace * self.cores * self.mhz / 1000 if self.core else None
+        return self.core.mbit_s_per_ghz * self.cores * self.mhz / 1000 if self.core else None
 
     @property
     def _slower_than_parent(self) -> float:
@@ -75,7 +75,7 @@ class Cpu:
     def costs(self) -> Mapping[str, Line]:
         """Nanoseconds, over message size."""
         if self.parent and self.file.like and not self.file.hardware.core:
-            borrowed, rescale = self._lent_costs(self.parent), not (self.file.like.speed or self.file.like.same_cpu)
+            borrowed, rescale = self._borrowed_costs(self.parent), not (self.file.like.speed or self.file.like.same_cpu)
         else:
             borrowed, rescale = self._usual_costs(self.instructions), not self.core
         return fit_costs(self.file, self.mhz, self.instructions, borrowed, rescale=rescale)
@@ -86,10 +86,12 @@ class Cpu:
             slower = REFERENCE_MHZ_OF_SMALL_CORE / self.mhz
             return {name: curve * slower for name, curve in reference_costs(instructions).items()}
         # One box's wg-bench result also holds its memory and its kernel, so it counts as much as its core's, no more.
-        own_pace = 1000 * (self.wg_bench_mbit_s or 0) / self.cores / self.mhz
-        return self.core.costs(self.mhz, instructions, math.sqrt(self.core.pace * own_pace), self.handling)
+        own_mbit_s_per_ghz = 1000 * (self.wg_bench_mbit_s or 0) / self.cores / self.mhz
+        return self.core.costs(
+            self.mhz, instructions, math.sqrt(self.core.mbit_s_per_ghz * own_mbit_s_per_ghz), self.handling
+        )
 
-    def _lent_costs(self, parent: "Cpu") -> Mapping[str, Line]:
+    def _borrowed_costs(self, parent: "Cpu") -> Mapping[str, Line]:
         borrowed = dict(parent.costs)
         if self.instructions != parent.instructions:
             # Where the instruction sets differ, the parent's overall speed is all that carries over.

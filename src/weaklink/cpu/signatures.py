@@ -19,7 +19,7 @@ _REFERENCE = {
     "ECDSA-P384": (916, 755),
 }
 _LONG_MESSAGE = 8192  # bytes, at which the cost of a call no longer counts
-_LENDER = "atom-c2758"
+_PARENT = "atom-c2758"
 _LIKE_BIG_NUMBERS = "SHA512"  # of the primitives that every profile has, the one that needs wide arithmetic
 
 
@@ -42,9 +42,9 @@ def signature_cost(cpu: Cpu, name: str) -> SignatureCost:
         scale = 1 / own[known][0][0] / _REFERENCE[known][0]
         sign, verify = _REFERENCE[name]
         return SignatureCost(sign * scale, verify * scale, f"scaled from its {known} figure")
-    lender = cpu.parent or load_cpu(_LENDER)
-    lent = signature_cost(lender, name)
+    parent = cpu.parent or load_cpu(_PARENT)
+    lent = signature_cost(parent, name)
     scale = cost_at(cpu.costs[_LIKE_BIG_NUMBERS], _LONG_MESSAGE) / cost_at(
-        lender.costs[_LIKE_BIG_NUMBERS], _LONG_MESSAGE
+        parent.costs[_LIKE_BIG_NUMBERS], _LONG_MESSAGE
     )
-    return SignatureCost(lent.sign_seconds * scale, lent.verify_seconds * scale, f"scaled from {lender.name}")
+    return SignatureCost(lent.sign_seconds * scale, lent.verify_seconds * scale, f"scaled from {parent.name}")

@@ -23,7 +23,7 @@ _PATIENCE_SECONDS, _PATIENCE_ROUND_TRIPS, _PATIENCE_PERIODS, _PATIENCE_WITH_LOSS
 _BURST_PERIODS, _BURST_SECONDS, _FRAME_SLACK_BYTES = 1.2, 0.005, 100  # the shaper's bucket, under a quota and not
 _LEAST_TIME_OUT_SECONDS, _TIME_OUT_PERIODS = 0.2, 4  # the first is Linux's
 _LARGE_BLOCK, _SMALL_BLOCK, _SLOW_FLOW_BITS_S = 32768, 2048, 2e6
-_PING_SECONDS, _IDLE_PING_SECONDS, _PATHS_AT_FULL_PACE = 0.05, 0.02, 4
+_PING_SECONDS, _IDLE_PING_SECONDS, _PATHS_AT_FULL_RATE = 0.05, 0.02, 4
 _PING_BITS, _PINGS_SHARE = 1400, 0.01  # on the wire; and the most of the traffic that they may be
 CALL_SECONDS, CALL_BYTES, _CALLS_SHARE = 0.02, 172, 0.1  # G.711 in RTP
 _LARGEST_BURST, _LARGEST_LINK_QUEUE = 2**28, 2**30  # within what tc takes
@@ -129,7 +129,7 @@ def shaping(plan: Plan, node: str) -> Shaping:
 
 def time_out_seconds(plan: Plan) -> float:
     """TCP's least retransmission time-out. Slow motion must stretch it, and a quota's pause must not run it out."""
-    return max(_LEAST_TIME_OUT_SECONDS * plan.slowed, _TIME_OUT_PERIODS * plan.period_seconds * plan.limited)
+    return max(_LEAST_TIME_OUT_SECONDS * plan.time_scale, _TIME_OUT_PERIODS * plan.period_seconds * plan.limited)
 
 
 def block_bytes(plan: Plan, direction: str) -> int:
@@ -145,7 +145,7 @@ def ping_interval_seconds(plan: Plan) -> float:
     if plan.case.call:
         usual, share = CALL_SECONDS, _CALLS_SHARE
     slowest = min(plan.slowest_bits_s, *plan.link_bits_s.values())
-    return max(usual * plan.slowed * max(1, paths / _PATHS_AT_FULL_PACE), paths * _PING_BITS / share / slowest)
+    return max(usual * plan.time_scale * max(1, paths / _PATHS_AT_FULL_RATE), paths * _PING_BITS / share / slowest)
 
 
 def warm_up_seconds(plan: Plan) -> float:
@@ -165,4 +165,4 @@ def patience_seconds(plan: Plan) -> float:
     draining = max(8 * (each := shaping(plan, node)).queue_bytes / each.bits_s for node in NODES)
     seconds = _PATIENCE_SECONDS + plan.case.tunnels / 2 + _PATIENCE_ROUND_TRIPS * plan.round_trip_seconds
     seconds += 2 * draining + _PATIENCE_PERIODS * plan.period_seconds
-    return seconds * (_PATIENCE_WITH_LOSS * max(1, plan.slowed) if plan.case.link_loss.percent else 1)
+    return seconds * (_PATIENCE_WITH_LOSS * max(1, plan.time_scale) if plan.case.link_loss.percent else 1)

@@ -3,6 +3,7 @@
 import math
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
+from enum import Enum, auto
 
 from weaklink.cpu.payload import Payload
 from weaklink.emulation.layout import CASE_LANE, TWIN_LANE, core_slot
@@ -16,10 +17,24 @@ class NodePlan:
     cores: int = 1
     quota: Quota | None = None  # for each core
     mask: Mapping[str, str] = field(default_factory=dict)
-    surplus: float = 1  # its quota ÷ the one that it should have, where that cannot be given
+    excess: float = 1  # its quota ÷ the one that it should have, where that cannot be given
 
 
 UNLIMITED_NODES = dict.fromkeys(NODES, NodePlan())
+
+
+class SecondLane(Enum):
+    """What runs beside the case. In a gate, the base may take the twin's place."""
+
+    TWIN = auto()
+    STOCK_BASE = auto()  # a base that is just what the twin would be
+    TUNED_BASE = auto()  # a base with other settings
+    BASE_BUILD = auto()  # a base with an OpenVPN build of its own
+
+    @property
+    def known_lane(self) -> str:
+        """The lane whose cost is known beforehand, and so shows the host's drift."""
+        return TWIN_LANE if self in (SecondLane.TWIN, SecondLane.STOCK_BASE) else CASE_LANE
 
 
 @dataclass(frozen=True)
@@ -30,20 +45,24 @@ class Plan:
     link_bits_s: Mapping[str, float]  # by the node that sends
     expected_bits_s: float = math.inf  # what the CPUs should manage, over all flows
     slow_motion: int = 1
-    slowed: float = 1  # how much slower than life the lab really runs: slow_motion, but for tiny or rounded quotas
+    time_scale: float = 1  # how much slower than life the lab really runs: slow_motion, but for tiny or rounded quotas
     offered_bits_s: Mapping[str, float] = field(default_factory=dict)  # UDP only: by direction, over all paths
     lane: str = CASE_LANE
     twin: "Plan | None" = None  # runs beside it
-    # In a gate's duel the base takes the twin's place. If it is not the stock case, the case is the yardstick.
-    is_duel: bool = False
-    is_own_yardstick: bool = False
-    runs_base_build: bool = False
-    yardstick_cost: Mapping[str, float] = field(default_factory=dict)  # CPU seconds per byte, as the quotas assume
+    second_lane: SecondLane = SecondLane.TWIN
+    assumed_cost: Mapping[str, float] = field(
+        default_factory=dict
+    )  # CPU seconds a byte, in the lane whose cost is known
     link_bound: bool = False  # the link is so much slower than the CPUs that their exact speed cannot matter
 
     @property
     def lanes(self) -> list["Plan"]:
         return [self, self.twin] if self.twin else [self]
+
+    @property
+    def is_pair(self) -> bool:
+        """Whether both lanes give figures: a gate's candidate, and its base."""
+        return self.second_lane is not SecondLane.TWIN
 
     @property
     def quotas(self) -> dict[str, Quota]:
@@ -55,7 +74,7 @@ class Plan:
 
     def core_slots(self, node: str) -> list[str]:
         if self.lane == TWIN_LANE:
-            return [core_slot(self.lane + node, 0) if self.runs_base_build else self.lane + node]
+            return [core_slot(self.lane + node, 0) if self.second_lane is SecondLane.BASE_BUILD else self.lane + node]
         return [core_slot(node, index) for index in range(self.nodes[node].cores)]
 
     def slot_of(self, node: str, process: int) -> str:
@@ -67,7 +86,7 @@ class Plan:
 
     def place(self, node: str) -> str:
         """For messages and file names."""
-        return node if self.lane == CASE_LANE else f"base's {node}" if self.is_duel else f"twin's {node}"
+        return node if self.lane == CASE_LANE else f"{'base' if self.is_pair else 'twin'}'s {node}"
 
     @property
     def period_seconds(self) -> float:
@@ -75,7 +94,7 @@ class Plan:
 
     @property
     def round_trip_seconds(self) -> float:
-        return 2 * self.case.link_delay.seconds * self.slowed
+        return 2 * self.case.link_delay.seconds * self.time_scale
 
     def bits_s(self, direction: str) -> float:
         """The most that the CPUs and the link should let through one way, before compression."""

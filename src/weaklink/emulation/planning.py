@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 
 from weaklink.cpu.predict import Prediction
 from weaklink.emulation.host_cost import HostCost, host_cost
-from weaklink.emulation.plan import UNLIMITED_NODES, NodePlan, Plan
+from weaklink.emulation.plan import UNLIMITED_NODES, NodePlan, Plan, SecondLane
 from weaklink.emulation.quota import ROOM, grantable, quota_for, rounded_up, slow_motion_for
 from weaklink.emulation.twin import twin_plan
 from weaklink.scenario.case import sender
@@ -33,7 +33,7 @@ def plain_quota_plan(prediction: Prediction, host: Host, share: float) -> Plan:
     """A fixed share of a core and nothing else, as `docker run --cpus` would give it."""
     quota = quota_for(grantable(share, host.quota_step))
     nodes = UNLIMITED_NODES | dict.fromkeys(prediction.nodes, NodePlan(1, quota))
-    return replace(unlimited_plan(prediction), nodes=nodes, slowed=share / quota.share)
+    return replace(unlimited_plan(prediction), nodes=nodes, time_scale=share / quota.share)
 
 
 def calibration_plan(stock: Prediction, host: Host) -> Plan:
@@ -46,23 +46,23 @@ def emulation_plan(
     prediction: Prediction,
     host: Host,
     calibrated: Mapping[str, HostCost],
-    slowness: Mapping[str, float],
+    drift: Mapping[str, float],
     least_slow_motion: int = 1,
 ) -> Plan:
     """Quota = what the work costs on this host ÷ what it costs on the profile.
 
-    `slowness` is how the host has lately compared with its calibration, on each limited node.
+    `drift` is how the host has lately compared with its calibration, on each limited node.
     """
     case, limited = prediction.case, prediction.nodes
     cost, twin_cost = (
         host_cost(prediction, calibrated),
         host_cost(replace(prediction, case=prediction.stock), calibrated),
     )
-    shares = _shares(prediction, cost, slowness)
-    assumed = {node: twin_cost.of(node) * slowness[node] for node in limited}
+    shares = _shares(prediction, cost, drift)
+    assumed = {node: twin_cost.of(node) * drift[node] for node in limited}
     twin_bytes_s = min(shares[node] / assumed[node] for node in limited)
     work = prediction.bits_s / 8 * cost.total + twin_bytes_s * twin_cost.total
-    load = max(work * max(slowness.values()), *shares.values())
+    load = max(work * max(drift.values()), *shares.values())
     k = max(least_slow_motion, slow_motion_for(load))
 
     # Where quotas come in steps, the whole lab is slowed to suit the slower node's, and the other's is rounded up.
@@ -70,21 +70,24 @@ def emulation_plan(
     wanted, most = slower / k, slower * ROOM / load
     if least_slow_motion == 1 and not case.impaired:  # a tiny share would come in rare bursts, so it runs sped up
         wanted = max(wanted, min(_SMALLEST_STEADY_SHARE, most))
-    slowed = slower / grantable(wanted, host.quota_step, most)
+    time_scale = slower / grantable(wanted, host.quota_step, most)
     nodes = dict(UNLIMITED_NODES)
     for node, share in shares.items():
-        granted, mask = rounded_up(share / slowed, host.quota_step), mask_for(limited[node].instructions, host.machine)
-        nodes[node] = NodePlan(limited[node].cores, quota_for(granted), mask, surplus=granted * slowed / share)
-    link = {node: rate / slowed for node, rate in prediction.link_bits_s.items()}
-    plan = Plan(case, prediction.payload, nodes, link, prediction.bits_s / slowed, k, slowed)
+        granted, mask = (
+            rounded_up(share / time_scale, host.quota_step),
+            mask_for(limited[node].instructions, host.machine),
+        )
+        nodes[node] = NodePlan(limited[node].cores, quota_for(granted), mask, excess=granted * time_scale / share)
+    link = {node: rate / time_scale for node, rate in prediction.link_bits_s.items()}
+    plan = Plan(case, prediction.payload, nodes, link, prediction.bits_s / time_scale, k, time_scale)
     if case.traffic == "ping":  # there is no rate to correct, and a twin's load would delay the answers
         return plan
-    twin = replace(twin_plan(prediction, nodes, 8 * twin_bytes_s / slowed), slow_motion=k, slowed=slowed)
-    return replace(plan, twin=twin, yardstick_cost=assumed)
+    twin = replace(twin_plan(prediction, nodes, 8 * twin_bytes_s / time_scale), slow_motion=k, time_scale=time_scale)
+    return replace(plan, twin=twin, assumed_cost=assumed)
 
 
-def _shares(prediction: Prediction, cost: HostCost, slowness: Mapping[str, float]) -> dict[str, float]:
-    return {node: cost.of(node) * slowness[node] / each.seconds_per_byte for node, each in prediction.nodes.items()}
+def _shares(prediction: Prediction, cost: HostCost, drift: Mapping[str, float]) -> dict[str, float]:
+    return {node: cost.of(node) * drift[node] / each.seconds_per_byte for node, each in prediction.nodes.items()}
 
 
 def _link_payload_bits_s(prediction: Prediction) -> float:
@@ -107,22 +110,22 @@ def link_bound_plan(
     prediction: Prediction,
     host: Host,
     calibrated: Mapping[str, HostCost],
-    slowness: Mapping[str, float],
+    drift: Mapping[str, float],
     least_slow_motion: int = 1,
 ) -> Plan:
     """The host need only carry what the link lets through, so there is no twin, and seldom any slow motion."""
     cost = host_cost(prediction, calibrated)
-    load = _link_payload_bits_s(prediction) / 8 * cost.total * max(slowness.values()) * _CLEARLY_FASTER
+    load = _link_payload_bits_s(prediction) / 8 * cost.total * max(drift.values()) * _CLEARLY_FASTER
     k, nodes = max(least_slow_motion, slow_motion_for(load)), dict(UNLIMITED_NODES)
-    for node, share in _shares(prediction, cost, slowness).items():
+    for node, share in _shares(prediction, cost, drift).items():
         granted, limited = rounded_up(min(share / k, ROOM), host.quota_step), prediction.nodes[node]
         mask = mask_for(limited.instructions, host.machine)
-        nodes[node] = NodePlan(limited.cores, quota_for(granted), mask, surplus=granted * k / share)
+        nodes[node] = NodePlan(limited.cores, quota_for(granted), mask, excess=granted * k / share)
     link = {node: rate / k for node, rate in prediction.link_bits_s.items()}
     return Plan(prediction.case, prediction.payload, nodes, link, prediction.bits_s / k, k, k, link_bound=True)
 
 
-def can_duel(candidate: Prediction, base: Prediction) -> bool:
+def can_pair(candidate: Prediction, base: Prediction) -> bool:
     """Noise cancels only between like work under like quotas, and the twin's lane has one core at each end."""
     alike = all(getattr(candidate, name) == getattr(base, name) for name in ("stock", "nodes", "payload"))
     return alike and all(
@@ -131,18 +134,10 @@ def can_duel(candidate: Prediction, base: Prediction) -> bool:
     )
 
 
-def duel_plan(plan: Plan, base: Prediction, *, own_build: bool, cost_against_stock: Mapping[str, float]) -> Plan:
-    """Puts the base in the twin's place. Unless it is the stock case, the candidate's known cost is the yardstick."""
+def pair_plan(plan: Plan, base: Prediction, second_lane: SecondLane, cost_against_stock: Mapping[str, float]) -> Plan:
+    """Puts the base in the twin's place. Unless it is the stock case, the candidate's cost must be known."""
     assert plan.twin
-    link = {node: rate / plan.slowed for node, rate in base.link_bits_s.items()}
-    cost = {node: each * cost_against_stock.get(node, 1) for node, each in plan.yardstick_cost.items()}
-    rival = replace(
-        plan.twin,
-        case=base.case,
-        link_bits_s=link,
-        is_duel=True,
-        runs_base_build=own_build,
-        is_own_yardstick=not cost_against_stock,
-        yardstick_cost=cost,
-    )
-    return replace(plan, twin=rival, is_duel=True, is_own_yardstick=bool(cost_against_stock), yardstick_cost=cost)
+    link = {node: rate / plan.time_scale for node, rate in base.link_bits_s.items()}
+    cost = {node: each * cost_against_stock.get(node, 1) for node, each in plan.assumed_cost.items()}
+    base_plan = replace(plan.twin, case=base.case, link_bits_s=link, second_lane=second_lane, assumed_cost=cost)
+    return replace(plan, twin=base_plan, second_lane=second_lane, assumed_cost=cost)

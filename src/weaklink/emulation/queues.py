@@ -17,14 +17,14 @@ _LEAST_SECONDS, _LONGEST_FILLING_SECONDS, _MARGIN = 1, 25, 1.1
 
 def line_bytes(plan: Plan, node: str) -> float:
     """What the line buffers of all that a node sends."""
-    case, real_bytes_s = plan.case, plan.link_bits_s[node] * plan.slowed / 8
+    case, real_bytes_s = plan.case, plan.link_bits_s[node] * plan.time_scale / 8
     if case.link_queue:
         return max(real_bytes_s * case.link_queue.seconds, _FEWEST_PACKETS * (case.path_mtu + _PACKET_BYTES / 10))
     return max(real_bytes_s * _LINE_SECONDS, _SMALLEST_LINE_BYTES)
 
 
 def codel_target_seconds(plan: Plan, node: str) -> float:
-    return max(_CODEL_SECONDS * plan.slowed, _CODEL_PACKETS * 8 * plan.case.path_mtu / plan.link_bits_s[node])
+    return max(_CODEL_SECONDS * plan.time_scale, _CODEL_PACKETS * 8 * plan.case.path_mtu / plan.link_bits_s[node])
 
 
 def held_seconds(plan: Plan, direction: str) -> float:

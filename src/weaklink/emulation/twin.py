@@ -18,7 +18,7 @@ _OUT_OF_STEP = 23 / 25
 
 def twin_plan(prediction: Prediction, nodes: Mapping[str, NodePlan], expected_bits_s: float) -> Plan:
     one_core = {
-        node: NodePlan(1, each.quota and out_of_step(each.quota), each.mask, each.surplus)
+        node: NodePlan(1, each.quota and out_of_step(each.quota), each.mask, each.excess)
         for node, each in nodes.items()
     }
     return Plan(prediction.stock, prediction.payload, one_core, _OPEN_LINK, expected_bits_s, lane=TWIN_LANE)

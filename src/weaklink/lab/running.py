@@ -12,7 +12,7 @@ from itertools import chain
 
 from weaklink import interruption
 from weaklink.emulation.layout import CASE_LANE, LANES, NETWORK_HOSTS, TWIN_LANE, core_slot
-from weaklink.emulation.plan import Plan
+from weaklink.emulation.plan import Plan, SecondLane
 from weaklink.emulation.planning import Host
 from weaklink.emulation.quota import ODD_QUOTA, WHOLE_PERCENT
 from weaklink.errors import HostError, SampleError, Unsupported, quoted
@@ -91,7 +91,9 @@ class Lab:
         return True
 
     def build_of(self, plan: Plan) -> str | None:
-        return self.spec.build if plan.lane == CASE_LANE else self.spec.base_build if plan.runs_base_build else None
+        if plan.lane == CASE_LANE:
+            return self.spec.build
+        return self.spec.base_build if plan.second_lane is SecondLane.BASE_BUILD else None
 
     def facts_of(self, build: str | None) -> dict[str, str]:
         """The host and tools, as a device with that build sees them."""

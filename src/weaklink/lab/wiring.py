@@ -75,7 +75,7 @@ def shape_arguments(plan: Plan, *, with_loss: bool) -> Arguments:
             *(
                 plan.case.queueing,
                 round(1e6 * queues.codel_target_seconds(plan, node)),
-                round(_CODEL_INTERVAL_US * plan.slowed),
+                round(_CODEL_INTERVAL_US * plan.time_scale),
             ),
             *("modem" if plan.case.call and math.isfinite(each.bits_s) else "port", plan.case.fragments),
         )

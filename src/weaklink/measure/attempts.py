@@ -1,4 +1,4 @@
-"""The one retry loop. It goes round after a mishap, while UDP's load is unsettled, and after a disturbance."""
+"""The one retry loop. It goes round after a retryable error, while UDP's load is unsettled, and after a disturbance."""
 
 import math
 from collections import Counter
@@ -7,7 +7,7 @@ from dataclasses import replace
 
 from weaklink.emulation.duration import sample_seconds
 from weaklink.emulation.plan import Plan
-from weaklink.errors import Mishap
+from weaklink.errors import RetryableError
 from weaklink.lab.running import Lab
 from weaklink.measure import overload
 from weaklink.measure.limits import core_use, is_link_full
@@ -17,7 +17,7 @@ from weaklink.measure.reading import Reading
 from weaklink.measure.stalls import Stall, verify_steady
 from weaklink.scenario.case import sender
 
-_MOST_RETRIES = {"mishap": 2, "load": 7, "disturbed": 2}  # a retry for one reason renews those before it
+_MOST_RETRIES = {"error": 2, "load": 7, "disturbed": 2}  # a retry for one reason renews those before it
 _TRIAL_SECONDS = 0.4  # while UDP's load is still far off
 # Near the link's rate, or behind a delay, a quota's error decides what the bottleneck is, and cannot be corrected.
 _TOLERANCE_NEAR_LINK, _NEAR_LINK, _PAYLOAD_SHARE_OF_LINK = 1.1, 1.35, 0.9
@@ -46,10 +46,10 @@ def take_reading(
         length = sample_seconds(plan, _TRIAL_SECONDS if is_trial else seconds)
         try:
             verify_steady(reading := observe(lab, plan, length))
-        except Mishap as mishap:
-            if isinstance(mishap, Stall):
-                discard(mishap)
-            if not retry("mishap"):
+        except RetryableError as error:
+            if isinstance(error, Stall):
+                discard(error)
+            if not retry("error"):
                 raise
             continue
         if is_udp and (is_trial or not all(map(overload.is_settled, reading.lanes))) and retry("load"):

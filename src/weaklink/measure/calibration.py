@@ -23,7 +23,7 @@ from weaklink.streams import say
 
 CALIBRATION_SECONDS = 0.6  # for each stock case
 _METHOD = 3  # raise this when a change to the lab moves the costs
-_STALE = 2.5  # beyond this slowness, costs are measured again
+_STALE = 2.5  # beyond this drift, costs are measured again
 _REMEMBERED_READINGS = 3  # the fewest whose median ignores a wild one
 _DAY_SECONDS, _MOST_DAYS = 86400, 30
 
@@ -40,32 +40,32 @@ class Calibration:
         self._path = cache_folder() / f"calibration-{_digest([_METHOD, stock])}.json"
         self._started, self._lock = time.time(), threading.Lock()
         self.costs: dict[str, HostCost] = {}
-        # What this run measured already holds the host's present slowness, so it is compared apart from the rest.
+        # What this run measured already holds the host's present drift, so it is compared apart from the rest.
         self._fresh: set[str] = set()
-        self._slowness = {fresh: deque([1.0], maxlen=_REMEMBERED_READINGS) for fresh in (False, True)}
+        self._drift = {fresh: deque([1.0], maxlen=_REMEMBERED_READINGS) for fresh in (False, True)}
         if problem := self._merge_stored():
             say(f"The cached calibration is {problem}, so it is made anew.")
 
     def missing(self, prediction: Prediction) -> list[Prediction]:
         return [stock for stock, _ in stock_cases(prediction) if calibration_key(stock) not in self.costs]
 
-    def slowness(self, prediction: Prediction) -> float:
+    def drift(self, prediction: Prediction) -> float:
         """How the host has lately compared with these costs."""
         with self._lock:
             return statistics.median(self._readings(prediction))
 
-    def learn(self, lab: Lab, prediction: Prediction, slowness: float) -> None:
-        if 1 / _STALE <= slowness <= _STALE:
+    def learn(self, lab: Lab, prediction: Prediction, drift: float) -> None:
+        if 1 / _STALE <= drift <= _STALE:
             with self._lock:
-                self._readings(prediction).append(slowness)
+                self._readings(prediction).append(drift)
             return
         with contextlib.suppress(SampleError):  # the old costs still serve, since the twin corrects them
             for stock, _ in stock_cases(prediction):
                 self.measure(lab, stock)
-            self._slowness[True] = deque([1.0], maxlen=_REMEMBERED_READINGS)
+            self._drift[True] = deque([1.0], maxlen=_REMEMBERED_READINGS)
 
     def _readings(self, prediction: Prediction) -> deque[float]:
-        return self._slowness[all(calibration_key(stock) in self._fresh for stock, _ in stock_cases(prediction))]
+        return self._drift[all(calibration_key(stock) in self._fresh for stock, _ in stock_cases(prediction))]
 
     def measure(self, lab: Lab, stock: Prediction) -> None:
         """In the twin's lane, which has the stock OpenVPN in every lab."""

@@ -22,8 +22,7 @@ def sample_from(reading: Reading) -> Sample:
     sample.notes, sample.bond_method = list(reading.remarks), reading.methods.get("bond")
     if plan.case.tunnels:
         sample.device_cpu_percent, sample.peer_cpu_percent = (
-            100 * limits.core_use(reading, node) * (plan.nodes[node].surplus if plan.link_bound else 1)
-            for node in NODES
+            100 * limits.core_use(reading, node) * (plan.nodes[node].excess if plan.link_bound else 1) for node in NODES
         )
         sample.device_throttled_percent, sample.peer_throttled_percent = (
             100 * max(map(reading.span.throttled_share, plan.core_slots(node))) for node in NODES
@@ -36,8 +35,10 @@ def sample_from(reading: Reading) -> Sample:
     _add_throughput(sample, reading, limits.corrections(reading, sample.bottleneck))
     _add_latency(sample, reading)
     if quota := plan.nodes["device"].quota:
-        sample.device_share = quota.share * plan.slowed * reading.drift.get("device", 1) / plan.nodes["device"].surplus
-    if (twin := reading.twin) and not plan.is_duel:
+        sample.device_share = (
+            quota.share * plan.time_scale * reading.drift.get("device", 1) / plan.nodes["device"].excess
+        )
+    if (twin := reading.twin) and not plan.is_pair:
         sample.cost_against_stock = {
             node: reading.seconds_per_byte(node) / twin.seconds_per_byte(node) for node in reading.drift
         }
@@ -79,7 +80,7 @@ def _raw(reading: Reading) -> Sample:
 def _add_throughput(sample: Sample, reading: Reading, corrections: Mapping[str, float]) -> None:
     plan, case, received = reading.plan, reading.plan.case, reading.received_bits_s()
     senders = [sender(way) for way in case.directions]
-    scales = {way: plan.slowed * correction / 1e6 for way, correction in corrections.items()}
+    scales = {way: plan.time_scale * correction / 1e6 for way, correction in corrections.items()}
     rates = {way: reading.received_bits_s(way) * scale for way, scale in scales.items()}
     sample.mbit_s, sample.send_mbit_s, sample.receive_mbit_s = (
         sum(rates.values()),
@@ -88,9 +89,9 @@ def _add_throughput(sample: Sample, reading: Reading, corrections: Mapping[str, 
     )
     sample.pace_correction = sample.mbit_s * 1e6 / received / plan.slow_motion
     if reading.twin and sample.details:
-        measured = {node: plan.yardstick_cost[node] * drift for node, drift in reading.drift.items()}
+        measured = {node: plan.assumed_cost[node] * drift for node, drift in reading.drift.items()}
         sample.details["pace"] = {
-            "assumed": plan.yardstick_cost,
+            "assumed": plan.assumed_cost,
             "measured": measured,
             "spent": reading.twin.quota_spent,
         }
@@ -102,7 +103,7 @@ def _add_throughput(sample: Sample, reading: Reading, corrections: Mapping[str, 
         sample.slowest_tunnel_mbit_s, sample.fairness = min(sample.tunnel_mbit_s), fairness(sample.tunnel_mbit_s)
     if math.isfinite(min(plan.link_bits_s.values())):
         sample.link_percent = 100 * max(limits.link_use(reading, way) * each for way, each in corrections.items())
-        sample.link_mbit_s = sum(plan.link_bits_s[node] for node in senders) * plan.slowed / 1e6
+        sample.link_mbit_s = sum(plan.link_bits_s[node] for node in senders) * plan.time_scale / 1e6
     if case.datagram_bytes:
         sample.packets_s = sample.mbit_s * 1e6 / 8 / case.datagram_bytes
         sample.loss_percent = 100 * max(0, 1 - received / max(1, reading.sent_bits_s()))
@@ -130,8 +131,10 @@ def _add_latency(sample: Sample, reading: Reading) -> None:
     """Behind a window that the lab has fixed, a round trip is only that window ÷ the rate, so it is not given."""
     plan, wire = reading.plan, 1000 * reading.plan.round_trip_seconds
     # A queue before a CPU drains as much faster on the box as the corrected rate is higher.
-    faster = plan.slow_motion * (sample.pace_correction or 0) if sample.bottleneck in NODES else plan.slowed
-    calls = [[(number, wire / plan.slowed + (time - wire) / faster) for number, time in path] for path in reading.pings]
+    faster = plan.slow_motion * (sample.pace_correction or 0) if sample.bottleneck in NODES else plan.time_scale
+    calls = [
+        [(number, wire / plan.time_scale + (time - wire) / faster) for number, time in path] for path in reading.pings
+    ]
     times = [time for answers in calls for _, time in answers]
     if times and plan.case.traffic == "ping":
         sample.idle_rtt_ms = statistics.median(times)
@@ -148,7 +151,7 @@ def _add_latency(sample: Sample, reading: Reading) -> None:
         # Those after the last answer may still have been on their way.
         sample.call_loss_percent = 100 * (1 - len(times) / sum(max(answers)[0] for answers in calls if answers))
     if plan.limited:
-        sample.longest_stall_ms = max(quota.longest_stall_ms for quota in plan.quotas.values()) / plan.slowed
+        sample.longest_stall_ms = max(quota.longest_stall_ms for quota in plan.quotas.values()) / plan.time_scale
 
 
 def _doubts(reading: Reading, bottleneck: str) -> list[str]:

@@ -8,7 +8,7 @@ from weaklink import interruption
 from weaklink.emulation import allowances
 from weaklink.emulation.layout import flow_address
 from weaklink.emulation.plan import Plan
-from weaklink.errors import Mishap, SampleError
+from weaklink.errors import RetryableError, SampleError
 from weaklink.lab.running import Lab, Launch, Process
 from weaklink.measure.stalls import Stall
 from weaklink.scenario.case import other, sender
@@ -138,7 +138,7 @@ class Flows:
             return False
 
         if self._flows and not interruption.wait_until(arrived, allowances.patience_seconds(self._plan)):
-            raise Mishap("iperf3 hung while starting")
+            raise RetryableError("iperf3 hung while starting")
 
     def start_pings(self) -> None:
         plan, interval = self._plan, allowances.ping_interval_seconds(self._plan)
@@ -167,7 +167,7 @@ class Flows:
 
     def await_exit(self) -> None:
         if not self._lab.wait_for_exit(self._iperfs.values(), allowances.patience_seconds(self._plan)):
-            raise Mishap("iperf3 hung: it did not end when told to")
+            raise RetryableError("iperf3 hung: it did not end when told to")
 
     def results(self, seconds: float) -> list[iperf3.FlowResult]:
         logs, results = self._lab.logs(self._iperfs.values()), []

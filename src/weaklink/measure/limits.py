@@ -60,7 +60,7 @@ def corrections(reading: Reading, limit: str) -> dict[str, float]:
     if not reading.twin or limit == "link" or (limit == "unknown" and plan.case.impaired):
         return dict.fromkeys(ways, 1.0)
     node = max(reading.drift, key=lambda node: core_use(reading, node))
-    overall = reading.drift[node] / plan.nodes[node].surplus * (_edge_correction(reading, node) if limit == node else 1)
+    overall = reading.drift[node] / plan.nodes[node].excess * (_edge_correction(reading, node) if limit == node else 1)
     rates = {way: reading.received_bits_s(way) for way in ways}
     left, found = overall * sum(rates.values()), {}
     for way in sorted(ways, key=lambda way: -link_use(reading, way)):

@@ -8,7 +8,7 @@ from dataclasses import replace
 from weaklink import interruption
 from weaklink.emulation.allowances import patience_seconds, warm_up_seconds
 from weaklink.emulation.plan import Plan
-from weaklink.errors import Mishap
+from weaklink.errors import RetryableError
 from weaklink.lab.running import Lab, Process
 from weaklink.measure.flows import Flows
 from weaklink.measure.reading import Reading
@@ -39,7 +39,7 @@ def observe(lab: Lab, plan: Plan, seconds: float) -> Reading:
     try:
         _start(all_tunnels)
         span = _load(lab, plan, all_flows, parts, seconds)
-        for tunnels in all_tunnels if plan.is_duel else all_tunnels[:1]:
+        for tunnels in all_tunnels if plan.is_pair else all_tunnels[:1]:
             tunnels.check_paths("at the end of the sample")
         own, *twins = (
             Reading(
@@ -85,7 +85,7 @@ def _load(lab: Lab, plan: Plan, all_flows: Sequence[Flows], parts: Sequence[Tunn
         _sleep(warm_up_seconds(plan))
         for flows in all_flows:
             flows.start_pings()
-        reported = [lane.lane for lane in plan.lanes] if plan.is_duel else [plan.lane]
+        reported = [lane.lane for lane in plan.lanes] if plan.is_pair else [plan.lane]
         first = lab.snapshot(reported)
         ends_at = time.monotonic() + seconds
         while (left := ends_at - time.monotonic()) > _WATCH_SECONDS:
@@ -99,7 +99,7 @@ def _load(lab: Lab, plan: Plan, all_flows: Sequence[Flows], parts: Sequence[Tunn
         for flows in all_flows:
             flows.await_exit()
     if abs(span.seconds - seconds) > _OVERSLEPT_SECONDS + seconds:  # the engine's machine may sleep on its own
-        raise Mishap(_SLEPT)
+        raise RetryableError(_SLEPT)
     return span
 
 
@@ -108,7 +108,7 @@ def _sleep(seconds: float) -> None:
     began = time.time()
     interruption.sleep(seconds)
     if time.time() - began > max(0, seconds) + _OVERSLEPT_SECONDS:
-        raise Mishap(_SLEPT)
+        raise RetryableError(_SLEPT)
 
 
 def _check_running(lab: Lab, parts: Sequence[Tunnels | Flows]) -> Mapping[Process, str]:

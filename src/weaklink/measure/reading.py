@@ -54,9 +54,10 @@ class Reading:
 
     @property
     def drift(self) -> dict[str, float]:
-        """On each limited node, the yardstick's cost ÷ what the quotas assumed. Empty without a twin."""
-        yardstick, assumed = self if self.plan.is_own_yardstick else self.twin, self.plan.yardstick_cost
-        return {node: yardstick.seconds_per_byte(node) / cost for node, cost in assumed.items()} if yardstick else {}
+        """On each limited node, the known lane's cost ÷ what the quotas assumed. Empty without a twin."""
+        known = self if self.plan.lane == self.plan.second_lane.known_lane else self.twin
+        assumed = self.plan.assumed_cost
+        return {node: known.seconds_per_byte(node) / cost for node, cost in assumed.items()} if known else {}
 
     def drifted(self, factor: float) -> bool:
         return any(not 1 / factor <= drift <= factor for drift in self.drift.values())
@@ -78,13 +79,13 @@ class Reading:
 
     @property
     def disturbed(self) -> bool:
-        """Judged by the twin alone, never by the case's own result. In a duel, either side can vouch for the host."""
+        """Judged by the twin alone, never by the case's own result. In a pair, either side can vouch for the host."""
         if not self.twin:
             return False
-        witnesses = self.lanes if self.plan.is_duel else [self.twin]
+        witnesses = self.lanes if self.plan.is_pair else [self.twin]
         return max(each.quota_spent for each in witnesses) < _STARVED_BELOW or self.drifted(WILD)
 
     def from_the_other_side(self) -> "Reading":
-        """A duel, with the base as the case."""
+        """A pair, with the base as the case."""
         assert self.twin
         return replace(self.twin, twin=replace(self, twin=None))

@@ -10,7 +10,7 @@ from dataclasses import dataclass, replace
 from weaklink.cpu.predict import Prediction
 from weaklink.emulation import planning
 from weaklink.emulation.layout import CASE_LANE, TWIN_LANE
-from weaklink.emulation.plan import Plan
+from weaklink.emulation.plan import Plan, SecondLane
 from weaklink.errors import HostError, SampleError, Unsupported
 from weaklink.lab import locks
 from weaklink.lab.backend import Backend, LabSpec
@@ -30,13 +30,20 @@ _LAB_NUMBERS = itertools.count()
 
 
 @dataclass(frozen=True)
-class Order:
+class SampleRequest:
     """What to take a sample of."""
 
     prediction: Prediction
     seconds: float | None = None  # by default, as the case needs
     build: str | None = None
     least_slow_motion: int = 1
+
+    @property
+    def as_second_lane(self) -> SecondLane:
+        """What it is as a gate's base."""
+        if self.build:
+            return SecondLane.BASE_BUILD
+        return SecondLane.STOCK_BASE if self.prediction.is_stock else SecondLane.TUNED_BASE
 
 
 class Sampler:
@@ -61,67 +68,70 @@ class Sampler:
         with self._mending():
             calibration.measure(self.lab(build), stock)
 
-    def take(self, order: Order, calibration: Calibration) -> Outcome:
-        return self._outcomes(order, calibration, [CASE_LANE], lambda plan: plan)[0]
+    def take(self, request: SampleRequest, calibration: Calibration) -> Outcome:
+        return self._outcomes(request, calibration, [CASE_LANE], lambda plan: plan)[0]
 
-    def duel(
-        self, candidate: Order, base: Order, calibration: Calibration, cost_against_stock: Mapping[str, float]
+    def pair(
+        self,
+        candidate: SampleRequest,
+        base: SampleRequest,
+        calibration: Calibration,
+        cost_against_stock: Mapping[str, float],
     ) -> list[Outcome]:
         """Both at once, on one core. A failure is in both outcomes."""
 
         def with_base(plan: Plan) -> Plan:
-            own_build = bool(base.build)
-            return planning.duel_plan(plan, base.prediction, own_build=own_build, cost_against_stock=cost_against_stock)
+            return planning.pair_plan(plan, base.prediction, base.as_second_lane, cost_against_stock)
 
         return self._outcomes(candidate, calibration, [CASE_LANE, TWIN_LANE], with_base)
 
     def _outcomes(
-        self, order: Order, calibration: Calibration, lanes: list[str], amend: Callable[[Plan], Plan]
+        self, request: SampleRequest, calibration: Calibration, lanes: list[str], amend: Callable[[Plan], Plan]
     ) -> list[Outcome]:
         attempts: list[Reading | Stall] = []
         outcomes = [Outcome() for _ in lanes]
         try:
             with self._mending():
-                kept = self._read(order, calibration, amend, attempts.append)
+                kept = self._read(request, calibration, amend, attempts.append)
         except (SampleError, Unsupported) as problem:
             kept, outcomes = None, [Outcome(problem=problem) for _ in lanes]
         for lane, outcome in zip(lanes, outcomes, strict=True):
-            outcome.samples += [replace(_sample(each, lane, order), kept=False) for each in attempts]
-            outcome.samples += [_sample(kept, lane, order)] if kept else []
+            outcome.samples += [replace(_sample(each, lane, request), kept=False) for each in attempts]
+            outcome.samples += [_sample(kept, lane, request)] if kept else []
         return outcomes
 
     def _read(
         self,
-        order: Order,
+        request: SampleRequest,
         calibration: Calibration,
         amend: Callable[[Plan], Plan],
         discard: Callable[[Reading | Stall], None],
     ) -> Reading:
-        lab, prediction = self.lab(order.build), order.prediction
+        lab, prediction = self.lab(request.build), request.prediction
         if not prediction.nodes:
-            return take_reading(lab, planning.unlimited_plan(prediction), order.seconds, discard=discard)
+            return take_reading(lab, planning.unlimited_plan(prediction), request.seconds, discard=discard)
         for stock in calibration.missing(prediction):
             calibration.measure(lab, stock)
-        slowness = dict.fromkeys(prediction.nodes, calibration.slowness(prediction))
-        givens = (prediction, lab.host, calibration.costs, slowness, order.least_slow_motion)
+        drift = dict.fromkeys(prediction.nodes, calibration.drift(prediction))
+        givens = (prediction, lab.host, calibration.costs, drift, request.least_slow_motion)
 
         def learn(reading: Reading) -> None:
-            for node, drift in reading.drift.items():
-                slowness[node] *= min(max(drift, 1 / _LARGEST_STEP), _LARGEST_STEP)
+            for node, step in reading.drift.items():
+                drift[node] *= min(max(step, 1 / _LARGEST_STEP), _LARGEST_STEP)
 
         def replan(reading: Reading) -> Plan:
             learn(reading)
             return amend(planning.emulation_plan(*givens))
 
         first = planning.link_bound_plan if planning.is_link_bound(prediction) else planning.emulation_plan
-        learn(kept := take_reading(lab, amend(first(*givens)), order.seconds, replan, discard))
+        learn(kept := take_reading(lab, amend(first(*givens)), request.seconds, replan, discard))
         if kept.twin:
-            calibration.learn(lab, prediction, statistics.mean(slowness.values()))
+            calibration.learn(lab, prediction, statistics.mean(drift.values()))
         return kept
 
     def plain_quota_mbit_s(self, prediction: Prediction, share: float, seconds: float) -> float:
         reading = take_reading(self.lab(), planning.plain_quota_plan(prediction, self.lab().host, share), seconds)
-        return reading.received_bits_s() * reading.plan.slowed / 1e6
+        return reading.received_bits_s() * reading.plan.time_scale / 1e6
 
     @contextmanager
     def _mending(self) -> Iterator[None]:
@@ -140,11 +150,11 @@ class Sampler:
             closing.result()
 
 
-def _sample(attempt: Reading | Stall, lane: str, order: Order) -> Sample:
+def _sample(attempt: Reading | Stall, lane: str, request: SampleRequest) -> Sample:
     if isinstance(attempt, Stall):
         return stalled_sample(attempt, lane)
     sample = sample_from(attempt if lane == CASE_LANE else attempt.from_the_other_side())
-    sample.profile_mbit_s = order.prediction.bits_s / 1e6 if order.prediction.nodes else None
+    sample.profile_mbit_s = request.prediction.bits_s / 1e6 if request.prediction.nodes else None
     return sample
 
 

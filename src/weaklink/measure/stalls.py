@@ -6,7 +6,7 @@ from collections.abc import Collection
 
 from weaklink.emulation import allowances
 from weaklink.emulation.plan import Plan
-from weaklink.errors import Mishap, SampleError
+from weaklink.errors import RetryableError, SampleError
 from weaklink.measure.reading import Reading
 from weaklink.tools.iperf3 import UDP_BURST, FlowResult
 
@@ -18,7 +18,7 @@ BROKEN = "broken"
 _BEYOND_CHANCE = 1e-6
 
 
-class Stall(Mishap):
+class Stall(RetryableError):
     """Traffic paused in these lanes. If it did in all of several, the host is the cause."""
 
     def __init__(self, message: str, lanes: Collection[str], reading: Reading | None = None) -> None:
@@ -41,7 +41,7 @@ def verify_steady(reading: Reading) -> None:
     if stalled := {lane.plan.lane: silence for lane in reading.lanes if (silence := _longest_stall(lane))}:
         raise Stall(f"traffic stalled for {max(stalled.values()):.1f} s; OpenVPN or iperf3 hung", stalled, reading)
     if reading.flows and not all(lane.received_bits_s() for lane in reading.lanes):
-        raise Mishap("iperf3 received nothing; the link may lose too much for this traffic")
+        raise RetryableError("iperf3 received nothing; the link may lose too much for this traffic")
 
 
 def _longest_stall(reading: Reading) -> float:

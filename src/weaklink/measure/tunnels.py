@@ -8,7 +8,7 @@ from weaklink import interruption
 from weaklink.emulation import allowances
 from weaklink.emulation.layout import flow_address, link_address
 from weaklink.emulation.plan import Plan
-from weaklink.errors import Mishap, SampleError
+from weaklink.errors import RetryableError, SampleError
 from weaklink.lab.running import Lab, Launch, Process
 from weaklink.measure.stalls import BROKEN, Stall
 from weaklink.scenario.case import NODES
@@ -92,7 +92,7 @@ class Tunnels:
             stuck = self._lab.lacking(self.processes, pattern) or self.processes
             complaint = self._complaint(stuck[0])
             # Among many handshakes at once, one now and then goes astray, and would wait a minute to try again.
-            error = Mishap if "TLS Error" in complaint else SampleError
+            error = RetryableError if "TLS Error" in complaint else SampleError
             if self._case.fragments == "dropped" and self._case.path_mtu < _LARGEST_HANDSHAKE_PACKET:
                 raise SampleError(f"{BROKEN}: the handshake's packets outgrow path_mtu, and their fragments are lost")
             raise error(f"{stuck[0].name} hung while starting: {complaint}")

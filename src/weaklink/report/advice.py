@@ -4,17 +4,17 @@ from collections.abc import Iterator, Sequence
 
 from weaklink.report.answer import LIMITS, real_box_in_words
 from weaklink.report.table import Table, change_span, number, percent_change
-from weaklink.results.advice import Tried
+from weaklink.results.advice import TriedChange
 from weaklink.results.summary import Result
 from weaklink.scenario.case import label
 
 
-def _change(entry: Tried, *ratios: float | None) -> list[float | None]:
+def _change(entry: TriedChange, *ratios: float | None) -> list[float | None]:
     """Of the speed, or of the delay."""
     return [1 / ratio if ratio and entry.aim == "latency" else ratio for ratio in ratios]
 
 
-def table(current: Result, tried: Sequence[Tried], *, for_latency: bool) -> Table:
+def table(current: Result, tried: Sequence[TriedChange], *, for_latency: bool) -> Table:
     better, worse = ("better", "worse") if for_latency else ("faster", "slower")
     delay = number(current.loaded_rtt_ms) * for_latency
     rows = [["as it stands", number(current.mbit_s) or "broken", delay, "", "", "", "", "", current.evidence or ""]]
@@ -63,7 +63,7 @@ def as_it_stands(current: Result, title: str, call: Result | None) -> Iterator[s
         yield f"It is unsafe: {'; '.join(current.weaknesses.values())}."
 
 
-def what_to_do(advised: Sequence[tuple[Tried, Sequence[str]]], combined: Sequence[Tried]) -> Iterator[str]:
+def what_to_do(advised: Sequence[tuple[TriedChange, Sequence[str]]], combined: Sequence[TriedChange]) -> Iterator[str]:
     """Each change comes with the steps that the diff does not show."""
     for entry, steps in advised:
         yield f"{'Do this' if entry.beats_noise else 'For safety'}: {_outcome(entry)}"
@@ -73,7 +73,7 @@ def what_to_do(advised: Sequence[tuple[Tried, Sequence[str]]], combined: Sequenc
     yield from (f"Together: {_outcome(entry)}" for entry in combined)
 
 
-def _outcome(entry: Tried) -> str:
+def _outcome(entry: TriedChange) -> str:
     if not entry.mbit_s:
         return f"{entry.change} was not measured: {entry.note}."
     if entry.aim == "latency":

@@ -4,7 +4,7 @@ import statistics
 from dataclasses import asdict
 from typing import Any
 
-from weaklink.cpu.blind import SHARE_TO_HOLD, BlindTest, BlindTrial
+from weaklink.cpu.blind import SHARE_TO_HOLD, BlindPrediction, BlindTest
 from weaklink.report.table import Table, number, percent_change
 
 _MEDIAN_PERCENT, _WIDEST = 25, 3  # the project's targets
@@ -20,36 +20,36 @@ _ORIGINS = {
 }
 
 
-def _error_percent(trial: BlindTrial) -> float:
-    return 100 * (trial.predicted_mbit_s / trial.published_mbit_s - 1)
+def _error_percent(each: BlindPrediction) -> float:
+    return 100 * (each.predicted_mbit_s / each.published_mbit_s - 1)
 
 
-def _median_error(trials: list[BlindTrial], predicted: str = "predicted_mbit_s") -> float:
+def _median_error(predictions: list[BlindPrediction], predicted: str = "predicted_mbit_s") -> float:
     """Each CPU counts once."""
     errors: dict[str, list[float]] = {}
-    for trial in trials:
-        errors.setdefault(trial.cpu, []).append(100 * abs(getattr(trial, predicted) / trial.published_mbit_s - 1))
+    for each in predictions:
+        errors.setdefault(each.cpu, []).append(100 * abs(getattr(each, predicted) / each.published_mbit_s - 1))
     return statistics.median(map(statistics.median, errors.values()))
 
 
 def checks(test: BlindTest) -> list[dict[str, Any]]:
-    trials, found = test.trials["estimated"], test.ranges["estimated"]
-    error, share, width = _median_error(trials), found.held / found.reports, found.factor**2
+    predictions, found = test.predictions["estimated"], test.ranges["estimated"]
+    error, share, width = _median_error(predictions), found.held / found.reports, found.factor**2
     rows = [
         ("median error %", error, f"≤ {_MEDIAN_PERCENT}", error <= _MEDIAN_PERCENT),
         ("reports inside the range %", 100 * share, f"≥ {100 * SHARE_TO_HOLD:g}", share >= SHARE_TO_HOLD),
         ("range, high ÷ low", width, f"≤ {_WIDEST}", width <= _WIDEST),
-        ("median error % from core and clock alone", _median_error(trials, "core_alone_mbit_s"), "", None),
-        ("WireGuard's median error %", _median_error(test.trials["wireguard"]), "", None),
+        ("median error % from core and clock alone", _median_error(predictions, "core_alone_mbit_s"), "", None),
+        ("WireGuard's median error %", _median_error(test.predictions["wireguard"]), "", None),
     ]
     return [dict(zip(("what", "value", "target", "met"), row, strict=True)) for row in rows]
 
 
 def as_json(test: BlindTest) -> dict[str, Any]:
     reports = [
-        {"kind": kind, **asdict(trial), "error_percent": _error_percent(trial)}
-        for kind, trials in test.trials.items()
-        for trial in trials
+        {"kind": kind, **asdict(each), "error_percent": _error_percent(each)}
+        for kind, predictions in test.predictions.items()
+        for each in predictions
     ]
     constants = asdict(test.handling) | {
         "wireguard_per_wg_bench": test.wireguard_per_wg_bench,
@@ -62,7 +62,7 @@ def as_json(test: BlindTest) -> dict[str, Any]:
 def tables(test: BlindTest) -> list[Table]:
     headers = ["box", "report", "figure", "published", "predicted", "error", "from core and clock", "in range"]
     found = [
-        Table(headers, list(map(_row, test.trials[kind])), title).without_empty_columns()
+        Table(headers, list(map(_row, test.predictions[kind])), title).without_empty_columns()
         for kind, title in _TITLES.items()
     ]
     ranges = [
@@ -78,10 +78,10 @@ def tables(test: BlindTest) -> list[Table]:
     ]
 
 
-def _row(trial: BlindTrial) -> list[str]:
-    published, alone = trial.published_mbit_s, trial.core_alone_mbit_s
+def _row(each: BlindPrediction) -> list[str]:
+    published, alone = each.published_mbit_s, each.core_alone_mbit_s
     return [
-        *(trial.title, trial.source, trial.figure, number(published), number(trial.predicted_mbit_s)),
-        *(percent_change(trial.predicted_mbit_s / published), percent_change(alone and alone / published)),
-        "yes" if trial.inside else "no",
+        *(each.title, each.source, each.figure, number(published), number(each.predicted_mbit_s)),
+        *(percent_change(each.predicted_mbit_s / published), percent_change(alone and alone / published)),
+        "yes" if each.inside else "no",
     ]

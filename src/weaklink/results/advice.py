@@ -14,7 +14,7 @@ _FALSE_WINS = 0.05
 
 
 @dataclass
-class Tried:
+class TriedChange:
     """Its fields are those of the JSON output."""
 
     change: str
@@ -44,16 +44,18 @@ class Tried:
         ) and not self.beats_noise
 
 
-def weighed(title: str, settings: Mapping[str, object], result: Result, current: Result, tries: int, aim: str) -> Tried:
+def weighed(
+    title: str, settings: Mapping[str, object], result: Result, current: Result, tries: int, aim: str
+) -> TriedChange:
     shown: dict[str, object] = {name: written(value) for name, value in settings.items()}
-    entry = Tried(title, shown, result.mbit_s, result.bottleneck, result.evidence, result.note, aim=aim)
+    entry = TriedChange(title, shown, result.mbit_s, result.bottleneck, result.evidence, result.note, aim=aim)
     entry.loaded_rtt_ms = result.loaded_rtt_ms
     differing = [name for name in settings if getattr(result.case, name) != getattr(current.case, name)]
     sources = {source_of(name, [result.case, current.case]) for name in differing}
     entry.source = sources.pop() if len(sources) == 1 else "partly measured"
     if aim == "latency":
         kept = result.rate >= _LEAST_SPEED_KEPT * current.rate
-        gain = result.merits[LATENCY] / current.merits[LATENCY] if LATENCY in result.merits else None
+        gain = result.scores[LATENCY] / current.scores[LATENCY] if LATENCY in result.scores else None
     else:
         kept, gain = True, result.speed_against(current)
     if not gain:

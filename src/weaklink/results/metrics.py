@@ -22,7 +22,7 @@ class Metric:
         found: float | None = getattr(figures, self.column)
         return found
 
-    def merit(self, sample: Sample) -> float | None:
+    def score(self, sample: Sample) -> float | None:
         """Positive, and the larger the better."""
         if not self.is_of_a_call:
             return sample.speed
@@ -30,9 +30,9 @@ class Metric:
             return None
         return 100 - figure if self.unit == "%" else 1 / max(figure, _LEAST_MS)
 
-    def change(self, merit_ratio: float | None) -> float | None:
+    def change(self, score_ratio: float | None) -> float | None:
         """As people think of it: for a delay, more is worse."""
-        return 1 / merit_ratio if merit_ratio and self.unit == "ms" else merit_ratio
+        return 1 / score_ratio if score_ratio and self.unit == "ms" else score_ratio
 
 
 THROUGHPUT = Metric("mbit_s", "speed", "Mbit/s")

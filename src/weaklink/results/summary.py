@@ -63,8 +63,8 @@ class Noise:
             self._pools[earlier[0]] -= earlier[1]
         case, samples = record.case, record.samples
         is_plain = case.tunnels == 1 and not case.impaired and case.compression != "lzo-adaptive" and not case.call
-        # A gate's samples may be their own yardstick, and then show no noise at all.
-        if samples and record.evidence and is_plain and record.bottleneck in NODES and not _is_of_a_duel(samples):
+        # A gate's samples may be corrected by their own cost, and then show no noise at all.
+        if samples and record.evidence and is_plain and record.bottleneck in NODES and not _is_of_a_pair(samples):
             length = samples[0].sample_seconds and round(samples[0].sample_seconds, 1)
             self._parts[record.id] = length, (scatter := Scatter.of([sample.speed for sample in samples]))
             self._pools[length] += scatter
@@ -73,7 +73,7 @@ class Noise:
         return self._pools[part[0]] - part[1] if (part := self._parts.get(record.id)) else Scatter()
 
 
-def _is_of_a_duel(samples: Sequence[Sample]) -> bool:
+def _is_of_a_pair(samples: Sequence[Sample]) -> bool:
     return any(sample.common_error_percent for sample in samples)
 
 
@@ -84,7 +84,7 @@ class Result(Figures):
     settings: dict[str, Value]  # the case, as its columns hold it
     problem: str | None = None
     speed: Estimate | None = None  # Mbit/s; for ping, round trips per second
-    merits: dict[Metric, Estimate] = field(default_factory=dict)  # those of a call
+    scores: dict[Metric, Estimate] = field(default_factory=dict)  # those of a call
     status: str = "ok"
     note: str | None = None
     mbit_s: float | None = None
@@ -146,7 +146,7 @@ class Run:
         """With that in the place of each case's speed."""
         if not metric.is_of_a_call:
             return self
-        return replace(self, rows=[replace(row, speed=row.merits.get(metric)) for row in self.rows])
+        return replace(self, rows=[replace(row, speed=row.scores.get(metric)) for row in self.rows])
 
     def title(self, cpu: str) -> str:
         """The name that people know."""
@@ -191,8 +191,8 @@ def summarise(record: CaseRecord, noise: Noise, scenario: Mapping[str, Any]) -> 
     result.slow_motion = round(max(sample.slow_motion for sample in samples))
     result.bottleneck, result.speed = record.bottleneck, estimate(record, noise)
     for metric in METRICS.values() if record.case.call else ():
-        if metric.is_of_a_call and (merits := list(filter(None, map(metric.merit, samples)))):
-            result.merits[metric] = median_estimate(merits, Scatter(), usual_spread(emulated=False, bottleneck=None))
+        if metric.is_of_a_call and (scores := list(filter(None, map(metric.score, samples)))):
+            result.scores[metric] = median_estimate(scores, Scatter(), usual_spread(emulated=False, bottleneck=None))
     notes = [note for sample in samples for note in sample.notes]
     notes += [f"{len(samples)} of {repeats} samples"] if len(samples) < repeats else []
     notes += ["traffic stalled in a sample, which was taken again"] * bool(record.stalls)

@@ -29,7 +29,7 @@ _PAIRS_FOR_EACH_STALL = 20  # before a pass; a stall that is so rare costs about
 
 
 @dataclass
-class Contest:
+class GateRule:
     """One candidate case against its base, weighed pair by pair. It is the gate's stop rule."""
 
     threshold: float
@@ -69,7 +69,7 @@ class Contest:
         elif any(each.last.profile_mbit_s is not None and each.last.bottleneck == "host" for each in outcomes):
             self.starved += 1  # its twin was, so the pair says nothing of the change
         else:
-            ours, theirs, *_ = (*(self.metric.merit(each.last) for each in outcomes), 1)
+            ours, theirs, *_ = (*(self.metric.score(each.last) for each in outcomes), 1)
             assert ours and theirs
             self.values.append(ours / theirs)
             if len(self.values) >= max(_FEWEST_PAIRS, self.repeats):

@@ -25,8 +25,8 @@ def steadied(rounds: Sequence[Round]) -> dict[int, float]:
     by_job = numpy.argsort(order, axis=1)
     estimate = fastest = numpy.take_along_axis(times, by_job, axis=1).min(axis=0)
     for _ in range(_PASSES):
-        slowness = numpy.pad(times - estimate[order], ((0, 0), (_NEIGHBOURS, _NEIGHBOURS)), mode="reflect")
-        windows = numpy.lib.stride_tricks.sliding_window_view(slowness, 2 * _NEIGHBOURS + 1, axis=1)
+        drift = numpy.pad(times - estimate[order], ((0, 0), (_NEIGHBOURS, _NEIGHBOURS)), mode="reflect")
+        windows = numpy.lib.stride_tricks.sliding_window_view(drift, 2 * _NEIGHBOURS + 1, axis=1)
         around = numpy.quantile(numpy.delete(windows, _NEIGHBOURS, axis=2), _QUARTILE, axis=2)
         estimate = numpy.quantile(numpy.take_along_axis(times - around, by_job, axis=1), _QUARTILE, axis=0)
     return dict(zip(jobs, map(float, numpy.exp(estimate + numpy.median(fastest - estimate))), strict=True))

@@ -94,10 +94,10 @@ class EmulatedSpeed:
 
 def self_test_seconds(lab: Lab, cipher: str, cpu: Cpu | None, share: float | None) -> float:
     """The command of the forum rule, whose digest is OpenVPN's default, as if it had this share of a host core."""
-    quotas, mask, slowed = {}, {}, 1.0
+    quotas, mask, time_scale = {}, {}, 1.0
     if cpu and share:
         quotas[_SLOT] = quota_for(grantable(share / slow_motion_for(share), lab.host.quota_step))
-        mask, slowed = mask_for(cpu.instructions, lab.host.machine), share / quotas[_SLOT].share
+        mask, time_scale = mask_for(cpu.instructions, lab.host.machine), share / quotas[_SLOT].share
     lab.write({"test.key": keys.STATIC_KEY})
     arguments = ["openvpn", "--test-crypto", "--secret", lab.path("test.key"), "--verb", "0"]
     arguments += ["--tun-mtu", "20000", "--cipher", cipher, "--providers", "legacy", "default"]
@@ -105,7 +105,7 @@ def self_test_seconds(lab: Lab, cipher: str, cpu: Cpu | None, share: float | Non
     (output,) = _run_limited(lab, {_SLOT: ["sh", "-c", timed]}, quotas, mask)
     if len(instants := clock.instants(output)) != 2:
         raise SampleError(f"openvpn --test-crypto failed: {last_lines(output, 2)}")
-    return (instants[1] - instants[0]) / slowed
+    return (instants[1] - instants[0]) / time_scale
 
 
 def _run_limited(

@@ -9,7 +9,7 @@ import re
 from dataclasses import dataclass
 from typing import Any
 
-from weaklink.errors import Mishap, SampleError
+from weaklink.errors import RetryableError, SampleError
 
 UDP_BURST = 16  # a fixed burst keeps the wake-ups per packet the same at every rate
 _LAST_WITH_SOUND_BURSTS = (3, 15)  # later senders have threads, and 3.18 takes a burst for leave to flood
@@ -72,7 +72,7 @@ def parse_report(output: str) -> dict[str, Any]:
     try:
         report: dict[str, Any] = json.JSONDecoder().raw_decode(output[output.index("{") :])[0]
     except ValueError:  # its signal handler is not safe, so now and then it dies without a report
-        raise Mishap(f"iperf3 left no report: {output.strip()[-200:] or 'no output'}") from None
+        raise RetryableError(f"iperf3 left no report: {output.strip()[-200:] or 'no output'}") from None
     # The signal can also strike while an interval is half written.
     report["intervals"] = [each for each in report.get("intervals", []) if each.get("sum", {}).keys() >= _INTERVAL_KEYS]
     error = report.get("error", "")
@@ -104,7 +104,7 @@ def last_window(report: dict[str, Any], seconds: float, *, ended_late: bool = Fa
     intervals = [interval["sum"] for interval in report["intervals"]]
     start = intervals[-1]["end"] - seconds
     if start < -max(0.1 * seconds, _LATE_START_SECONDS):
-        raise Mishap(f"iperf3 ran for {intervals[-1]['end']:.1f} s of {seconds:.1f} s")
+        raise RetryableError(f"iperf3 ran for {intervals[-1]['end']:.1f} s of {seconds:.1f} s")
     if ended_late and intervals[1:]:
         intervals.pop()
         start = intervals[-1]["end"] - seconds

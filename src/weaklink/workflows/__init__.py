@@ -1,1 +1,1 @@
-"""Private: measuring and results, put together for each command."""
+"""Private: one file or folder for each command that does more than read and print."""

@@ -19,12 +19,12 @@ from weaklink.progress import progress
 from weaklink.results.sample import Outcome
 from weaklink.results.summary import Run
 from weaklink.results.timing import Timing
+from weaklink.sampling.recording import Recording, RunOptions, open_run
+from weaklink.sampling.rounds import OVERHEAD_SECONDS, describe_lab, take_samples
 from weaklink.scenario.algorithms import CIPHERS, SIGNATURES
 from weaklink.scenario.load import Scenario
 from weaklink.timing.primitives import EmulatedSpeed, self_test_seconds, time_on_host
 from weaklink.tools.mask import instructions_in, mask_for, mask_held
-from weaklink.workflows.recording import Recording, RunOptions, open_run
-from weaklink.workflows.sampling import OVERHEAD_SECONDS, describe_lab, take_samples
 
 ALGORITHMS = (
     *("AES-128-GCM", "AES-256-GCM", "CHACHA20-POLY1305", "AES-256-CBC", "SHA1", "SHA256"),

@@ -6,26 +6,26 @@ from dataclasses import asdict, dataclass, replace
 from pathlib import Path
 
 from weaklink import interruption
+from weaklink.answers.objections import needs_no_lab, objections
 from weaklink.cpu.predict import Catalogue
-from weaklink.emulation.planning import can_duel
+from weaklink.emulation.planning import can_pair
 from weaklink.errors import InputError
 from weaklink.lab.backend import Backend
-from weaklink.measure.duel import Duel
+from weaklink.measure.pairs import PairSampler
 from weaklink.measure.sampler import open_samplers
 from weaklink.results.compare import differences
 from weaklink.results.folder import GATES_BASE
 from weaklink.results.metrics import THROUGHPUT, Metric
 from weaklink.results.sample import Outcome
 from weaklink.results.summary import Result, Run
-from weaklink.results.verdict import FAILED, OFFLOAD, PASS, SKIPPED, THE_CONFIG, CaseVerdict, Contest, GateResult
+from weaklink.results.verdict import FAILED, OFFLOAD, PASS, SKIPPED, THE_CONFIG, CaseVerdict, GateResult, GateRule
+from weaklink.sampling.recording import Recording, RunOptions, open_run
+from weaklink.sampling.rounds import Subject, in_words, prepare, sample, sample_request
 from weaklink.scenario.case import Case, label
 from weaklink.scenario.feasibility import why_impossible
 from weaklink.scenario.load import Scenario
 from weaklink.scenario.matching import match
 from weaklink.streams import say
-from weaklink.workflows.config_gate import needs_no_lab, objections
-from weaklink.workflows.recording import Recording, RunOptions, open_run
-from weaklink.workflows.sampling import Trial, in_words, order, prepare, sample
 
 ACCEPTING = {THE_CONFIG: "--accept-untested", OFFLOAD: "--accept-dco-loss"}
 
@@ -50,7 +50,7 @@ def gate(
         raise InputError(f"{base.folder} is a stored run: it must hold measured cases, and takes no base build.")
     if terms.metric.is_of_a_call and not all(case.call for case in candidate.cases):
         raise InputError("--metric needs a load beside the call, so it cannot take traffic: ping. Leave one out.")
-    if isinstance(base, Run) and terms.metric.is_of_a_call and not any(row.merits for row in base.rows):
+    if isinstance(base, Run) and terms.metric.is_of_a_call and not any(row.scores for row in base.rows):
         raise InputError(f"{base.folder} measured no call. Store a run with `call: true`.")
     if needs_no_lab(base, candidate) and not (base_build or options.build):
         with open_run(candidate, options, None, cases={}) as recording:
@@ -102,18 +102,18 @@ def _in_the_lab(
         axes = matching.axes or ["cpu", "cipher"]
         # What only the candidate has cannot be compared, but it has to work.
         pairs = [*((before.rows[i], j) for i, j in matching.pairs), *((None, j) for j in matching.only_second)]
-        contests: dict[Trial, Contest] = {}
+        rules: dict[Subject, GateRule] = {}
         for row, j in pairs:
-            contest = Contest(terms.threshold_percent / 100, 1, candidate.repeats or 0, terms.budget_seconds, metric)
-            contests[_trial(contest, new, candidate.cases[j], old, row, axes)] = contest
-        _measure(contests, backend, options.jobs, base_build)
+            rule = GateRule(terms.threshold_percent / 100, 1, candidate.repeats or 0, terms.budget_seconds, metric)
+            rules[_subject(rule, new, candidate.cases[j], old, row, axes)] = rule
+        _measure(rules, backend, options.jobs, base_build)
 
         before, cases = old.run() if old else before, []
-        for (row, j), (trial, contest) in zip(pairs, contests.items(), strict=True):
+        for (row, j), (subject, rule) in zip(pairs, rules.items(), strict=True):
             if (result := new.result(candidate.cases[j])).status == "failed":  # also below min_mbit_s
-                contest.close(FAILED, result.note or "")
+                rule.close(FAILED, result.note or "")
             base_result = old.result(row.case) if old and row else row
-            verdict = contest.outcome(trial.name, base_result.mbit_s if base_result else None, result.mbit_s)
+            verdict = rule.outcome(subject.name, base_result.mbit_s if base_result else None, result.mbit_s)
             if metric.is_of_a_call and base_result:
                 verdict = replace(verdict, base_value=metric.figure(base_result), value=metric.figure(result))
             cases.append(verdict)
@@ -131,41 +131,41 @@ def _in_the_lab(
     return outcome, new.store.folder
 
 
-def _trial(
-    contest: Contest, new: Recording, case: Case, old: Recording | None, base: Result | None, axes: Sequence[str]
-) -> Trial:
-    """Closes the contest at once where there is nothing to measure."""
+def _subject(
+    rule: GateRule, new: Recording, case: Case, old: Recording | None, base: Result | None, axes: Sequence[str]
+) -> Subject:
+    """Closes the rule at once where there is nothing to measure."""
     known = {name: value for name, value in case.settings().items() if value is not None}
-    sides, duel = [(new, case)], None
+    sides, pair = [(new, case)], None
     if base and (why_impossible(base.case) or not (old or base.speed)):
         base = None
     if reason := why_impossible(case):
-        contest.close(FAILED if base else SKIPPED, reason)
+        rule.close(FAILED if base else SKIPPED, reason)
     elif base and (case.traffic == "ping") != (base.case.traffic == "ping"):
-        contest.close(FAILED, "a round trip cannot be compared with a rate")
+        rule.close(FAILED, "a round trip cannot be compared with a rate")
     elif base and old:
         sides.append((old, base.case))
-        if can_duel(new.predict(case), old.predict(base.case)):
-            duel = Duel(order(new, case), order(old, base.case))
+        if can_pair(new.predict(case), old.predict(base.case)):
+            pair = PairSampler(sample_request(new, case), sample_request(old, base.case))
     elif base:
-        contest.stored, contest.stored_stalls = base.speed, base.stalls / base.samples
-    return Trial(label((base.settings if base else {}) | known, axes), sides, contest, duel)
+        rule.stored, rule.stored_stalls = base.speed, base.stalls / base.samples
+    return Subject(label((base.settings if base else {}) | known, axes), sides, rule, pair)
 
 
-def _measure(contests: dict[Trial, Contest], backend: Backend, jobs: int, base_build: str | None) -> None:
-    if not (trials := [trial for trial, contest in contests.items() if not contest.verdict]):
+def _measure(rules: dict[Subject, GateRule], backend: Backend, jobs: int, base_build: str | None) -> None:
+    if not (subjects := [subject for subject, rule in rules.items() if not rule.verdict]):
         return
-    compared = sum(bool(trial.sides[1:] or contests[trial].stored) for trial in trials)
-    for contest in contests.values():
-        contest.cases = compared
+    compared = sum(bool(subject.sides[1:] or rules[subject].stored) for subject in subjects)
+    for rule in rules.values():
+        rule.cases = compared
 
-    def tell(trial: Trial, outcomes: Sequence[Outcome]) -> None:
-        verdict = contests[trial].verdict
-        say(f"{trial.name}: {' against '.join(map(in_words, outcomes))}{f' ({verdict})' if verdict else ''}")
+    def tell(subject: Subject, outcomes: Sequence[Outcome]) -> None:
+        verdict = rules[subject].verdict
+        say(f"{subject.name}: {' against '.join(map(in_words, outcomes))}{f' ({verdict})' if verdict else ''}")
 
-    predictions = [recording.predict(case) for trial in trials for recording, case in trial.sides]
+    predictions = [recording.predict(case) for subject in subjects for recording, case in subject.sides]
     with open_samplers(backend, predictions, jobs, base_build) as samplers:
-        sample(samplers, trials, tell, prepare(samplers, trials))
+        sample(samplers, subjects, tell, prepare(samplers, subjects))
 
 
 def _warnings(base: Scenario | Run, candidate: Scenario) -> Iterator[str]:

@@ -8,12 +8,12 @@ from weaklink.lab.backend import Backend
 from weaklink.measure.calibration import CALIBRATION_SECONDS
 from weaklink.measure.sampler import open_samplers
 from weaklink.results.summary import Run
+from weaklink.sampling.recording import Recording, RunOptions, open_run, shard_cases
+from weaklink.sampling.rounds import OVERHEAD_SECONDS, likely_seconds, stock_cases_of, take_samples
+from weaklink.sampling.stop_rule import RepeatRule, fewest_samples, rule_for
 from weaklink.scenario.case import Case
 from weaklink.scenario.feasibility import why_impossible
 from weaklink.scenario.load import Scenario
-from weaklink.workflows.recording import Recording, RunOptions, open_run, shard_cases
-from weaklink.workflows.sampling import OVERHEAD_SECONDS, likely_seconds, stock_cases_of, take_samples
-from weaklink.workflows.stop_rule import Repeats, fewest_samples, rule_for
 
 
 def run_scenario(scenario: Scenario, options: RunOptions, backend: Backend) -> Run:
@@ -25,7 +25,7 @@ def run_scenario(scenario: Scenario, options: RunOptions, backend: Backend) -> R
     return recording.run()
 
 
-def _rule(recording: Recording, case: Case) -> Repeats:
+def _rule(recording: Recording, case: Case) -> RepeatRule:
     fewest = fewest_samples(recording.scenario, recording.predict(case), recording.options.build)
     fewest = max(fewest, recording.facts["scenario"]["repeats"])  # a resumed run may have begun with another default
     return rule_for(recording.scenario, fewest, len(recording.records[case].samples), partial(recording.speed, case))

@@ -26,7 +26,7 @@ from weaklink.tools.box_facts import parse_box_facts
 from weaklink.tools.openssl import parse_speeds
 from weaklink.tools.probe import Probed, parse_probe
 from weaklink.tools.speed_runs import Speeds, TimedAlgorithm
-from weaklink.workflows.box_hardware import Measured, Stated, hardware_of
+from weaklink.workflows.profile.hardware import Measured, Stated, hardware_of
 
 _LEAST_BLOCK, _LEAST_LARGE_BLOCK = 64, 1024  # bytes; smaller ones time the call more than the cipher
 
@@ -68,16 +68,16 @@ def new_profile(name: str, path: Path, request: ProfileRequest) -> tuple[Cpu, li
     measured = Measured(speeds, parse_box_facts("\n".join(texts.values())), probed, tunnels, notes)
 
     entry = None if request.like else _catalogue_entry(name, request.hardware, measured)
-    lender = named_cpu(request.like) if request.like else entry
-    hardware = hardware_of(request.hardware, measured, lender, is_same_cpu=bool(entry))
-    like: object = lender and (
-        lender.name if lender.name in catalogue_files() else os.path.relpath(lender.path, path.parent)
+    parent = named_cpu(request.like) if request.like else entry
+    hardware = hardware_of(request.hardware, measured, parent, is_same_cpu=bool(entry))
+    like: object = parent and (
+        parent.name if parent.name in catalogue_files() else os.path.relpath(parent.path, path.parent)
     )
     if entry:
         hardware.pop("core", None)
         like = {"cpu": entry.name, "same_cpu": True}
     has_aes = hardware.get(
-        "aes_instructions", "aes" in hardware.get("instructions", lender.instructions if lender else ())
+        "aes_instructions", "aes" in hardware.get("instructions", parent.instructions if parent else ())
     )
     document = _known(
         description=printable(", ".join([name, *measured.facts.models[:1]]))[:120],

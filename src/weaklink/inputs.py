@@ -17,10 +17,10 @@ from weaklink.files import find_file, read_text
 from weaklink.resources import data_folder, shipped
 from weaklink.results.folder import files_of
 from weaklink.results.summary import Run
+from weaklink.sampling.stop_rule import FEWEST_SAMPLES
 from weaklink.scenario.case import HOST, Case
 from weaklink.scenario.load import Config, Scenario, parse_scenario
 from weaklink.scenario.overrides import NONE_GIVEN, Overrides
-from weaklink.workflows.stop_rule import FEWEST_SAMPLES
 
 _APART = data_folder("scenarios")  # where no file of a user's can stand in for a CPU of the catalogue
 
@@ -57,7 +57,7 @@ def files_read(source: Scenario | Run) -> list[Path]:
     """Returns the files that a scenario or a stored run was read from, and all that they name."""
     if isinstance(source, Run):
         return files_of(source.folder)
-    profiles = [cpu.path for cpu in _with_lenders(Catalogue(source.cases, source.files))]
+    profiles = [cpu.path for cpu in _with_parents(Catalogue(source.cases, source.files))]
     configs = [source.config.path] if source.config else []
     return [source.path, *configs, *source.files.values(), *profiles]
 
@@ -71,7 +71,7 @@ def scenario_facts(scenario: Scenario, catalogue: Catalogue) -> dict[str, Any]:
         | {"overrides": scenario.overrides.as_settings()}
         | {"left_open": [name for name in least if not getattr(scenario, name)]}
         | {"fingerprint": _fingerprint(scenario, catalogue)},
-        "profiles": {cpu.name: cpu.text for cpu in _with_lenders(catalogue)},
+        "profiles": {cpu.name: cpu.text for cpu in _with_parents(catalogue)},
         "cpu_titles": {cpu.name: cpu.title for cpu in catalogue.cpus.values()},
         "config_notes": scenario.config.notes if scenario.config else [],
     }
@@ -88,14 +88,14 @@ def _fingerprint(scenario: Scenario, catalogue: Catalogue) -> str:
         digest.update(
             repr([(name, value) for name, value in case.settings().items() if value != defaults[name]]).encode()
         )
-    for cpu in _with_lenders(catalogue):
+    for cpu in _with_parents(catalogue):
         digest.update(cpu.file.model_dump_json(exclude_defaults=True, exclude={"fast_io_gains"}).encode())
     for name in sorted(catalogue.payloads):
         digest.update(catalogue.payloads[name].content)
     return digest.hexdigest()[:20]
 
 
-def _with_lenders(catalogue: Catalogue) -> Iterator[Cpu]:
+def _with_parents(catalogue: Catalogue) -> Iterator[Cpu]:
     for first in catalogue.cpus.values():
         cpu: Cpu | None = first
         while cpu:

@@ -19,7 +19,7 @@ _FUTILE = 3  # once the common error is so many times the samples' own, more of 
 
 
 @dataclass
-class Repeats:
+class RepeatRule:
     """Between so many samples, unless one fails. After the first, none begins past the time limit."""
 
     fewest: int
@@ -42,7 +42,7 @@ def fewest_samples(scenario: Scenario, prediction: Prediction, build: str | None
     return scenario.repeats or (FEWEST_SAMPLES if by_construction else _FEWEST_OTHERWISE)
 
 
-def rule_for(scenario: Scenario, fewest: int, taken: int, estimate: Callable[[], Estimate | None]) -> Repeats:
+def rule_for(scenario: Scenario, fewest: int, taken: int, estimate: Callable[[], Estimate | None]) -> RepeatRule:
     """For a case that has `taken` samples already."""
     most = scenario.repeats or (_MOST_WHEN_ASKED if scenario.precision else _MOST_USUALLY)
 
@@ -52,4 +52,4 @@ def rule_for(scenario: Scenario, fewest: int, taken: int, estimate: Callable[[],
         own, common = speed.reaches()
         return speed.is_within(scenario.precision or _USUAL_PRECISION) or _FUTILE * own < common
 
-    return Repeats(fewest - taken, most - taken, is_precise)
+    return RepeatRule(fewest - taken, most - taken, is_precise)

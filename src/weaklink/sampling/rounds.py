@@ -16,23 +16,23 @@ from weaklink.emulation.planning import is_cpu_bound, is_link_bound
 from weaklink.errors import SampleError, Unsupported
 from weaklink.lab.running import Lab
 from weaklink.measure.calibration import CALIBRATION_SECONDS, Calibration
-from weaklink.measure.duel import Duel
-from weaklink.measure.sampler import Order, Sampler
+from weaklink.measure.pairs import PairSampler
+from weaklink.measure.sampler import Sampler, SampleRequest
 from weaklink.progress import progress
 from weaklink.report.table import number
 from weaklink.results.sample import Outcome
+from weaklink.sampling.pool import deal
+from weaklink.sampling.publish import load_charting
+from weaklink.sampling.recording import Recording
+from weaklink.sampling.stop_rule import RepeatRule
 from weaklink.scenario.case import Case, label, varying
-from weaklink.workflows.pool import deal
-from weaklink.workflows.publish import load_charting
-from weaklink.workflows.recording import Recording
-from weaklink.workflows.stop_rule import Repeats
 
 _LIKELY_CALL_SECONDS = 12  # most of it for TCP to fill the queues
 OVERHEAD_SECONDS = 0.25  # for each sample, between that of netns and that of Docker
 
 
 class StopRule(Protocol):
-    """Repeats, or the gate's Contest."""
+    """Repeats, or the gate's GateRule."""
 
     def wants_more(self, started: int, seconds: float) -> bool:
         """After so many turns were started, so many seconds into the sampling."""
@@ -41,9 +41,9 @@ class StopRule(Protocol):
         """Those of one turn, one for each side."""
 
 
-def order(recording: Recording, case: Case) -> Order:
+def sample_request(recording: Recording, case: Case) -> SampleRequest:
     options = recording.options
-    return Order(recording.predict(case), recording.scenario.seconds, options.build, options.slow_motion)
+    return SampleRequest(recording.predict(case), recording.scenario.seconds, options.build, options.slow_motion)
 
 
 def likely_seconds(prediction: Prediction, asked: float | None) -> float:
@@ -55,66 +55,68 @@ def likely_seconds(prediction: Prediction, asked: float | None) -> float:
 
 
 @dataclass(eq=False)
-class Trial:
+class Subject:
     """What is sampled in one turn: a case, or in a gate a candidate and then its base."""
 
     name: str
     sides: Sequence[tuple[Recording, Case]]
     rule: StopRule
-    duel: Duel | None = None
+    pair: PairSampler | None = None
     started: int = 0
 
     def runs_alone(self) -> bool:
         return not all(case.emulated and case.tunnels for _, case in self.sides)
 
     def take(self, sampler: Sampler, calibration: Calibration) -> list[Outcome]:
-        if self.duel and not self.duel.called_off:
-            return self.duel.take(sampler, calibration)
+        if self.pair and not self.pair.called_off:
+            return self.pair.take(sampler, calibration)
         # In random order, so that neither side always inherits the other's wake.
         shuffled = random.sample(range(len(self.sides)), len(self.sides))
-        outcomes = {index: sampler.take(order(*self.sides[index]), calibration) for index in shuffled}
+        outcomes = {index: sampler.take(sample_request(*self.sides[index]), calibration) for index in shuffled}
         return [outcomes[index] for index in sorted(outcomes)]
 
 
 def sample(
     samplers: Sequence[Sampler],
-    trials: Sequence[Trial],
-    tell: Callable[[Trial, Sequence[Outcome]], None],
+    subjects: Sequence[Subject],
+    tell: Callable[[Subject, Sequence[Outcome]], None],
     calibration: Calibration,
 ) -> None:
     began = time.monotonic()
 
-    def wants_more(trial: Trial) -> bool:
-        return trial.rule.wants_more(trial.started, time.monotonic() - began)
+    def wants_more(subject: Subject) -> bool:
+        return subject.rule.wants_more(subject.started, time.monotonic() - began)
 
-    def turns() -> Iterator[Trial]:
+    def turns() -> Iterator[Subject]:
         """Shuffled, so that a slow spell of the host falls on no case in particular."""
-        while wanted := list(filter(wants_more, trials)):
+        while wanted := list(filter(wants_more, subjects)):
             random.shuffle(wanted)
-            for trial in filter(wants_more, sorted(wanted, key=Trial.runs_alone) if samplers[1:] else wanted):
-                trial.started += 1
-                yield trial
+            for subject in filter(wants_more, sorted(wanted, key=Subject.runs_alone) if samplers[1:] else wanted):
+                subject.started += 1
+                yield subject
 
-    def receive(trial: Trial, outcomes: list[Outcome]) -> None:
-        for (recording, case), outcome in zip(trial.sides, outcomes, strict=True):
+    def receive(subject: Subject, outcomes: list[Outcome]) -> None:
+        for (recording, case), outcome in zip(subject.sides, outcomes, strict=True):
             recording.keep(case, outcome)
-        trial.rule.weigh(outcomes)
-        tell(trial, outcomes)
+        subject.rule.weigh(outcomes)
+        tell(subject, outcomes)
 
-    while any(map(wants_more, trials)):  # the last samples of several jobs can change a rule's mind
-        deal(samplers, turns(), lambda sampler, trial: trial.take(sampler, calibration), receive, Trial.runs_alone)
+    while any(map(wants_more, subjects)):  # the last samples of several jobs can change a rule's mind
+        deal(
+            samplers, turns(), lambda sampler, subject: subject.take(sampler, calibration), receive, Subject.runs_alone
+        )
 
 
 def stock_cases_of(predictions: Sequence[Prediction]) -> dict[str, Prediction]:
     return {calibration_key(stock): stock for each in predictions for stock, _ in stock_cases(each)}
 
 
-def prepare(samplers: Sequence[Sampler], trials: Sequence[Trial]) -> Calibration:
+def prepare(samplers: Sequence[Sampler], subjects: Sequence[Subject]) -> Calibration:
     """Starts the first labs and calibrates, and tells each run what it is measured with."""
-    sides = [side for trial in trials for side in trial.sides]
+    sides = [side for subject in subjects for side in subject.sides]
     recordings = list({id(recording): recording for recording, _ in sides}.values())
     build = recordings[0].options.build
-    apart = (each.options.build for trial in trials if not trial.duel for each, _ in trial.sides)
+    apart = (each.options.build for subject in subjects if not subject.pair for each, _ in subject.sides)
     samplers[0].start([build, *apart], meanwhile=load_charting)
     calibration = Calibration(samplers[0].lab(build))
     needed = stock_cases_of([recording.predict(case) for recording, case in sides])
@@ -147,19 +149,19 @@ def in_words(outcome: Outcome) -> str:
 
 
 def take_samples(
-    recording: Recording, samplers: Sequence[Sampler], wanted: Mapping[Case, int | Repeats], until: float = math.inf
+    recording: Recording, samplers: Sequence[Sampler], wanted: Mapping[Case, int | RepeatRule], until: float = math.inf
 ) -> None:
     """So many more of each case. Past `until`, on the monotonic clock, a case gets only its first."""
     for case in wanted:
         recording.add(case)
     axes = varying(case.settings() for case in recording.records) or ["cpu", "cipher"]
     rules = {
-        case: rule if isinstance(rule, Repeats) else Repeats(rule)
+        case: rule if isinstance(rule, RepeatRule) else RepeatRule(rule)
         for case, rule in wanted.items()
         if not recording.records[case].problem
     }
     left = {
-        Trial(label(case.settings(), axes), [(recording, case)], rule): max(0, rule.fewest)
+        Subject(label(case.settings(), axes), [(recording, case)], rule): max(0, rule.fewest)
         for case, rule in rules.items()
     }
     if not left:
@@ -168,13 +170,13 @@ def take_samples(
     for rule in rules.values():
         rule.within_seconds = until - time.monotonic()
 
-    def tell(trial: Trial, outcomes: Sequence[Outcome]) -> None:
-        if not left[trial]:  # its interval was still too wide
+    def tell(subject: Subject, outcomes: Sequence[Outcome]) -> None:
+        if not left[subject]:  # its interval was still too wide
             shown.add_step()
-            left[trial] = 1
-        steps = left[trial] if outcomes[0].problem else 1
-        left[trial] -= steps
-        shown.advance(f"{trial.name}: {in_words(outcomes[0])}", steps)
+            left[subject] = 1
+        steps = left[subject] if outcomes[0].problem else 1
+        left[subject] -= steps
+        shown.advance(f"{subject.name}: {in_words(outcomes[0])}", steps)
 
     each = likely_seconds(recording.predict(next(iter(rules))), recording.scenario.seconds) / len(samplers)
     with progress("Sample", sum(left.values()), each) as shown:

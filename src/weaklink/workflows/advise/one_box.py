@@ -4,6 +4,7 @@ import os
 from collections.abc import Sequence
 from dataclasses import asdict, dataclass, field, replace
 
+from weaklink.answers.offload import offload_advice
 from weaklink.configs.changes import Change, changed, changes_for_latency, changes_worth_trying, proved, smaller_packets
 from weaklink.configs.editing import Edit
 from weaklink.cpu.predict import Catalogue
@@ -13,15 +14,14 @@ from weaklink.measure.sampler import open_samplers
 from weaklink.measure.stalls import BROKEN
 from weaklink.report import advice as report
 from weaklink.report.table import Table
-from weaklink.results.advice import Tried
+from weaklink.results.advice import TriedChange
 from weaklink.results.summary import Result, Run
+from weaklink.sampling.recording import RunOptions, open_run
 from weaklink.scenario import values
 from weaklink.scenario.case import Case
 from weaklink.scenario.feasibility import why_impossible
 from weaklink.scenario.load import Config, Scenario
-from weaklink.workflows.offload_advice import offload_advice
-from weaklink.workflows.recording import RunOptions, open_run
-from weaklink.workflows.trying import Trials, best_of_each_kind
+from weaklink.workflows.advise.search import ChangeSearch, best_of_each_kind
 
 _BASE_SAMPLES = 3
 _SAVING_CPU = ("cipher", "fast_io", "tunnels")  # the kinds of change that do nothing for a full link
@@ -46,9 +46,9 @@ class Advice:
 class _Found:
     """All that was tried, and what of it is advised."""
 
-    tried: list[tuple[Change, Tried]] = field(default_factory=list)
+    tried: list[tuple[Change, TriedChange]] = field(default_factory=list)
     advised: list[Change] = field(default_factory=list)
-    combined: list[Tried] = field(default_factory=list)
+    combined: list[TriedChange] = field(default_factory=list)
     call: Result | None = None
 
 
@@ -71,13 +71,13 @@ def advise(scenario: Scenario, box_version: tuple[int, ...] | None, options: Run
     brief = replace(scenario, name=f"advise-{scenario.name}", cases=cases, repeats=1)
     with open_run(brief, options, backend, cases={}) as recording:
         with open_samplers(backend, list(map(recording.predict, cases)), options.jobs) as samplers:
-            trials = Trials(recording, samplers)
-            trials.measure({base: _BASE_SAMPLES})
+            search = ChangeSearch(recording, samplers)
+            search.measure({base: _BASE_SAMPLES})
             if (box_version or values.version(recording.facts["tools"]["openvpn"])) >= _WITHOUT_FAST_IO:
                 changes = [change for change in changes if change.kind != "fast_io"]
-            found = _for_throughput(trials, base, changes) if trials.result(base).speed else _cure(trials, base)
-            if trials.result(base).speed and (asked.call or trials.result(base).bottleneck == "link"):
-                _for_latency(trials, replace(base, call=True), config, found)
+            found = _for_throughput(search, base, changes) if search.result(base).speed else _cure(search, base)
+            if search.result(base).speed and (asked.call or search.result(base).bottleneck == "link"):
+                _for_latency(search, replace(base, call=True), config, found)
         current = recording.result(base)
         for change, entry in found.tried:
             _add_edits(entry, change, config)
@@ -114,53 +114,55 @@ def _workable(config: Config | None, changes: Sequence[Change]) -> list[Change]:
     return [change for change in changes if not config or proved(config, [change])]
 
 
-def _for_throughput(trials: Trials, base: Case, changes: Sequence[Change]) -> _Found:
-    current = trials.result(base)
+def _for_throughput(search: ChangeSearch, base: Case, changes: Sequence[Change]) -> _Found:
+    current = search.result(base)
     needed = {_CURES[setting] for setting in current.weaknesses}
     untried = [change for change in changes if current.bottleneck == "link" and change.kind in _SAVING_CPU]
     changes = [change for change in changes if change not in untried]
-    tried = trials.each(base, changes, "throughput")
+    tried = search.each(base, changes, "throughput")
     found = _Found(list(zip(changes, tried, strict=True)), list(best_of_each_kind(changes, tried, needed)))
-    found.combined = trials.together(base, found.advised)
+    found.combined = search.together(base, found.advised)
     # A full link hides a cipher's cost, but not its weakness. The profile picks the one to take its place.
     if "cipher" in needed and (ciphers := [change for change in untried if change.kind == "cipher"]):
-        best = max(ciphers, key=lambda change: trials.recording.predict(changed(base, [change])).bits_s)
-        entry = Tried(best.title, dict(best.settings), None, None, None, "the link is the limit", source="modelled")
+        best = max(ciphers, key=lambda change: search.recording.predict(changed(base, [change])).bits_s)
+        entry = TriedChange(
+            best.title, dict(best.settings), None, None, None, "the link is the limit", source="modelled"
+        )
         found.tried.append((best, entry))
         found.advised.append(best)
     return found
 
 
-def _cure(trials: Trials, base: Case) -> _Found:
+def _cure(search: ChangeSearch, base: Case) -> _Found:
     """For a set-up that does not work as it stands."""
-    current = trials.result(base)
+    current = search.result(base)
     cures = (
-        _workable(trials.recording.scenario.config, list(smaller_packets(base))) if BROKEN in str(current.note) else []
+        _workable(search.recording.scenario.config, list(smaller_packets(base))) if BROKEN in str(current.note) else []
     )
-    for change, entry in zip(cures, trials.each(base, cures, "throughput"), strict=True):
+    for change, entry in zip(cures, search.each(base, cures, "throughput"), strict=True):
         if entry.mbit_s:
             return _Found([(change, replace(entry, beats_noise=True))], [change])
     error = Unsupported if current.problem == "unsupported" else SampleError
     raise error(f"The config as it stands could not be measured: {current.note}")
 
 
-def _for_latency(trials: Trials, base: Case, config: Config | None, found: _Found) -> None:
-    trials.measure({base: _BASE_SAMPLES})
-    found.call = trials.result(base)
-    if not found.call.merits:
+def _for_latency(search: ChangeSearch, base: Case, config: Config | None, found: _Found) -> None:
+    search.measure({base: _BASE_SAMPLES})
+    found.call = search.result(base)
+    if not found.call.scores:
         return
-    link = trials.recording.predict(base).link_bits_s
+    link = search.recording.predict(base).link_bits_s
     line = values.LinkRate(link["peer"] / 1e6, link["device"] / 1e6) if found.call.bottleneck == "link" else None
     changes = _workable(config, list(changes_for_latency(base, line)))
-    tried = trials.each(base, changes, "latency")
+    tried = search.each(base, changes, "latency")
     advised = list(best_of_each_kind(changes, tried, set()))
-    found.call = trials.result(base)
+    found.call = search.result(base)
     found.tried += zip(changes, tried, strict=True)
     # Larger buffers would undo the cure.
     found.advised = [*(each for each in found.advised if not (advised and each.kind == "buffers")), *advised]
 
 
-def _add_edits(entry: Tried, change: Change, config: Config | None) -> None:
+def _add_edits(entry: TriedChange, change: Change, config: Config | None) -> None:
     steps = [f"The config: add `{' '.join(filter(None, line))}`" for line in change.edit.put.items()]
     if config and change.edit != Edit() and (proof := proved(config, [change])):
         steps, entry.diff = proof[0].steps, proof[0].diff

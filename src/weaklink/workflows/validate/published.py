@@ -16,13 +16,13 @@ from weaklink.emulation.duration import LONG_SECONDS
 from weaklink.errors import InputError
 from weaklink.lab.backend import Backend
 from weaklink.results.summary import Run
+from weaklink.sampling.recording import RunOptions
 from weaklink.scenario.algorithms import NONE, is_aead
 from weaklink.scenario.case import Case
 from weaklink.scenario.cpu_names import catalogue_files
 from weaklink.scenario.load import Scenario
-from weaklink.workflows.baseline import plain_quota_rates
-from weaklink.workflows.recording import RunOptions
 from weaklink.workflows.run import run_scenario
+from weaklink.workflows.validate.plain_quota import plain_quota_rates
 
 # The project's targets. Those for payloads that compress are wider.
 _MEDIAN_PERCENT, _WORST_PERCENT, _SQUEEZED_MEDIAN_PERCENT, _SQUEEZED_WORST_PERCENT = 4, 12, 6, 15

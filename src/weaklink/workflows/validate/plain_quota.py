@@ -10,9 +10,9 @@ from weaklink.errors import SampleError, Unsupported
 from weaklink.lab.backend import Backend
 from weaklink.measure.sampler import Sampler, open_samplers
 from weaklink.progress import progress
+from weaklink.sampling.pool import deal
+from weaklink.sampling.rounds import OVERHEAD_SECONDS
 from weaklink.scenario.case import Case
-from weaklink.workflows.pool import deal
-from weaklink.workflows.sampling import OVERHEAD_SECONDS
 
 _FIRST_SHARE, _LARGEST_SHARE = 0.15, 0.45  # both ends must fit on one host core
 _TUNING_STEPS, _SAMPLES_PER_STEP = 2, 3

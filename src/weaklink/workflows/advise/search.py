@@ -6,11 +6,11 @@ from dataclasses import dataclass, field
 
 from weaklink.configs.changes import Change, changed
 from weaklink.measure.sampler import Sampler
-from weaklink.results.advice import Tried, weighed
+from weaklink.results.advice import TriedChange, weighed
 from weaklink.results.summary import Result
+from weaklink.sampling.recording import Recording
+from weaklink.sampling.rounds import take_samples
 from weaklink.scenario.case import Case
-from weaklink.workflows.recording import Recording
-from weaklink.workflows.sampling import take_samples
 
 _FIRST_SAMPLES, _MORE_SAMPLES = 2, 2
 _MOST_ROUNDS = 3  # of more samples, for a gain that may be noise
@@ -19,7 +19,7 @@ _TRYING_ENDS, _CONFIRMING_ENDS, _COMBINING_ENDS = 100, 135, 160
 
 
 @dataclass
-class Trials:
+class ChangeSearch:
     recording: Recording
     samplers: Sequence[Sampler]
     began: float = field(default_factory=time.monotonic)
@@ -30,7 +30,7 @@ class Trials:
     def result(self, case: Case) -> Result:
         return self.recording.result(case)
 
-    def each(self, base: Case, changes: Sequence[Change], aim: str) -> list[Tried]:
+    def each(self, base: Case, changes: Sequence[Change], aim: str) -> list[TriedChange]:
         """The base has been measured."""
         cases = [changed(base, [change]) for change in changes]
         self.measure(dict.fromkeys(cases, _FIRST_SAMPLES))
@@ -50,14 +50,14 @@ class Trials:
             self.measure(dict.fromkeys([base, *unsure], 1 if aim == "latency" else _MORE_SAMPLES), _CONFIRMING_ENDS)
         return tried
 
-    def together(self, base: Case, changes: Sequence[Change]) -> list[Tried]:
+    def together(self, base: Case, changes: Sequence[Change]) -> list[TriedChange]:
         """With one process too, since several take real work."""
         one_tunnel = [change for change in changes if change.kind != "tunnels"]
         sets = [each for each in ([one_tunnel, changes] if one_tunnel != changes else [changes]) if each[1:]]
         self.measure({changed(base, each): _MORE_SAMPLES for each in sets}, _COMBINING_ENDS)
         return [self._weighed(base, each, 1, "throughput") for each in sets]
 
-    def _weighed(self, base: Case, changes: Sequence[Change], tries: int, aim: str) -> Tried:
+    def _weighed(self, base: Case, changes: Sequence[Change], tries: int, aim: str) -> TriedChange:
         title, settings = (
             " + ".join(each.title for each in changes),
             {name: value for each in changes for name, value in each.settings.items()},
@@ -65,7 +65,7 @@ class Trials:
         return weighed(title, settings, self.result(changed(base, changes)), self.result(base), tries, aim)
 
 
-def best_of_each_kind(changes: Sequence[Change], tried: Sequence[Tried], needed: set[str]) -> Iterator[Change]:
+def best_of_each_kind(changes: Sequence[Change], tried: Sequence[TriedChange], needed: set[str]) -> Iterator[Change]:
     """One of each kind that is `needed` is advised even if it costs speed."""
     for kind in dict.fromkeys(change.kind for change in changes):
         worthy = [

@@ -47,10 +47,10 @@ class Measured:
         return find_core(label) or (None if label.startswith("cortex") else biggest_core(self.facts.kinds))
 
 
-def hardware_of(stated: Stated, measured: Measured, lender: Cpu | None, *, is_same_cpu: bool) -> dict[str, Any]:
+def hardware_of(stated: Stated, measured: Measured, parent: Cpu | None, *, is_same_cpu: bool) -> dict[str, Any]:
     """The profile's `hardware`. What is assumed is listed there, and said in the notes."""
     facts, probed, speeds = measured.facts, measured.probed, measured.speeds
-    core = stated.core or (None if lender else measured.core)
+    core = stated.core or (None if parent else measured.core)
     big = next(
         (count for kind, count in facts.kinds.items() if measured.core and find_core(kind) == measured.core), None
     )
@@ -71,15 +71,15 @@ def hardware_of(stated: Stated, measured: Measured, lender: Cpu | None, *, is_sa
         for name in _OPTIONS
         if name not in hardware and (name != "instructions" or stated.aes_instructions is None)
     ]
-    if lender:
+    if parent:
         assumed = [name for name in assumed if name == "port" or not is_same_cpu]
         values: dict[str, Any] = {
-            "core": lender.core and lender.core.name,
-            "cores": lender.cores,
-            "mhz": lender.mhz,
-            "port": lender.port,
+            "core": parent.core and parent.core.name,
+            "cores": parent.cores,
+            "mhz": parent.mhz,
+            "port": parent.port,
         }
-        has_aes = "aes" in (core or lender).instructions
+        has_aes = "aes" in (core or parent).instructions
     else:
         if stated.aes_instructions is not None:
             has_aes = stated.aes_instructions
@@ -103,9 +103,9 @@ def hardware_of(stated: Stated, measured: Measured, lender: Cpu | None, *, is_sa
         measured.notes.append(
             f"Assumed: {', '.join(words)}. To correct that, give {', '.join(map(_OPTIONS.__getitem__, assumed))}."
         )
-    # A lender stands in for the core and the clock, whatever they really are.
+    # A parent stands in for the core and the clock, whatever they really are.
     return hardware | (
-        {"assumed": listed} if (listed := [name for name in assumed if not lender or name != "core"]) else {}
+        {"assumed": listed} if (listed := [name for name in assumed if not parent or name != "core"]) else {}
     )
 
 

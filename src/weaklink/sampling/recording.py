@@ -10,6 +10,7 @@ from typing import Any
 from weaklink import interruption
 from weaklink.cpu.predict import Catalogue, Prediction, predict
 from weaklink.errors import HostError, InputError, Interrupted, Unsupported, WeaklinkError
+from weaklink.inputs import scenario_facts
 from weaklink.lab.backend import Backend
 from weaklink.results import store as storing
 from weaklink.results.folder import DATABASE, REPORT, fresh_folder, unused_folder
@@ -17,11 +18,10 @@ from weaklink.results.sample import Outcome
 from weaklink.results.statistics import Estimate
 from weaklink.results.summary import CaseRecord, Noise, Result, Run, estimate, summarise
 from weaklink.results.timing import Timing
+from weaklink.sampling.publish import publish
 from weaklink.scenario.case import Case
 from weaklink.scenario.feasibility import why_impossible
 from weaklink.scenario.load import Scenario
-from weaklink.workflows.inputs import scenario_facts
-from weaklink.workflows.publish import publish
 
 _RESUMABLE = ("scenario", "validation")
 

@@ -5,6 +5,7 @@ import time
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 
+from weaklink.answers.estimate import estimated
 from weaklink.configs.changes import SAFE_CIPHERS
 from weaklink.cpu.goodput import link_payload_bits_s
 from weaklink.cpu.model import EVIDENCE_LEVELS
@@ -16,14 +17,13 @@ from weaklink.measure.sampler import open_samplers
 from weaklink.report import buyer
 from weaklink.report.buyer import NO, PROBABLY, SURELY, VERDICTS
 from weaklink.results.summary import Result, Run
+from weaklink.sampling.recording import RunOptions, open_run
+from weaklink.sampling.rounds import take_samples
 from weaklink.scenario.algorithms import NONE
 from weaklink.scenario.case import MAX_TUNNELS, Case, sender
 from weaklink.scenario.load import Scenario
 from weaklink.scenario.values import LinkRate
-from weaklink.workflows.advise import only_case
-from weaklink.workflows.estimate import estimated
-from weaklink.workflows.recording import RunOptions, open_run
-from weaklink.workflows.sampling import take_samples
+from weaklink.workflows.advise.one_box import only_case
 
 _SHORTLIST, _SHORTLIST_OF_SEVERAL = 3, 1  # boxes
 _MORE_SAMPLES, _REPEATING_ENDS = 2, 55  # seconds into the run, so that all is over in 90

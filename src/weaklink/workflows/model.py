@@ -13,13 +13,13 @@ from weaklink.outputs import write_own_file
 from weaklink.progress import progress
 from weaklink.results.summary import Run
 from weaklink.results.timing import Timing
+from weaklink.sampling.recording import Recording, RunOptions, open_run
 from weaklink.scenario.load import Scenario
 from weaklink.timing import classes
+from weaklink.timing.agreement import agreement, random_protocols
 from weaklink.timing.classes import ClassModel, fit_cubic, load_model
 from weaklink.timing.drift import Round, least, steadied
 from weaklink.timing.native import LIBRARIES, RSA_KEYS, Job, Timer, built_timer
-from weaklink.timing.trial import agreement, random_protocols
-from weaklink.workflows.recording import Recording, RunOptions, open_run
 
 _FIT_SIZES = (8, 16, 32, 64, 128, 256, 512, 1024, 2048, 4096, 8192, 12288, 16384)
 _MODES = ("ECB", "CBC", "CFB", "OFB", "CTR")

@@ -1,0 +1,1 @@
+"""Private: the answers that need no lab."""

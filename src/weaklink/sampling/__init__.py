@@ -1,0 +1,1 @@
+"""Private: recording a run, and sampling its cases until each is known well enough."""

@@ -1,0 +1,1 @@
+"""Private: advice on one box, and on which box to buy."""

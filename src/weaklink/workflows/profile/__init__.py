@@ -1,0 +1,1 @@
+"""Private: a profile from what a user measured."""

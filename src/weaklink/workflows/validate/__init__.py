@@ -1,0 +1,1 @@
+"""Private: emulated figures beside published ones."""
