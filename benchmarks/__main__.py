@@ -10,7 +10,7 @@ from benchmarks.harness import Bench, Finding
 from weaklink.cli import options
 from weaklink.cli.output import print_table
 from weaklink.errors import WeaklinkError, suggestion
-from weaklink.lab.choice import choose_backend
+from weaklink.lab.choice import BackendChoice, choose_backend
 from weaklink.report.table import Table
 from weaklink.streams import say
 
@@ -30,7 +30,8 @@ def main(
     for name in names or ():
         if name not in BENCHMARKS:
             raise typer.BadParameter(f"{name} is not a benchmark. {suggestion(name, BENCHMARKS)}")
-    chosen, rows = choose_backend(backend.value).name, []
+    chosen, rows = choose_backend(BackendChoice(backend.value)).name, []
+    is_any_missed = False
     for name in names or BENCHMARKS:
         with tempfile.TemporaryDirectory(prefix="weaklink-bench-") as folder:
             try:
@@ -38,10 +39,11 @@ def main(
             except WeaklinkError as error:
                 findings = [Finding(f"did not finish: {error}", "", "", False)]
         for finding in findings:
+            is_any_missed |= finding.met is False
             rows.append([name, finding.what, finding.value, finding.target, _VERDICTS[finding.met]])
             say(" | ".join(rows[-1]))
     print_table(Table(["benchmark", "measure", "value", "target", "verdict"], rows, f"Backend: {chosen}"))
-    sys.exit(any(row[-1] == _VERDICTS[False] for row in rows))
+    sys.exit(is_any_missed)
 
 
 typer.run(main)

@@ -94,7 +94,7 @@ def tuning(bench: Bench) -> Iterator[Finding]:
     tuned = ", ".join(f"{{{each}}}" for each in (*changes, f"{overload}, sndbuf: [4096, 1048576]"))
     stock_run, _ = bench.timed_run(bench.scenario(f"{text}extra_cases: [{{{overload}}}]"), "--set", "repeats=1")
     run, _ = bench.timed_run(bench.scenario(f"{text}extra_cases: [{tuned}]"))
-    yield at_most("new calibrations", len(run.facts["calibration"].keys() - stock_run.facts["calibration"]), 0)
+    yield at_most("new calibrations", len(run.facts.calibration.keys() - stock_run.facts.calibration), 0)
     stock, *changed, small_buffer, large_buffer = run.rows
     for change, row in zip(changes, changed, strict=True):
         ratio = row.speed_against(stock)

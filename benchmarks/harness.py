@@ -16,8 +16,9 @@ from weaklink.errors import HostError
 from weaklink.lab.commands import last_lines, run_command
 from weaklink.lab.image import stock_image
 from weaklink.report.table import number
+from weaklink.results.result import Result
+from weaklink.results.run import Run
 from weaklink.results.store import read_run
-from weaklink.results.summary import Result, Run
 
 HERE = Path(__file__).parent
 WEAKLINK = [sys.executable, "-m", "weaklink"]

@@ -7,8 +7,8 @@ from collections.abc import Iterator, Mapping
 
 from benchmarks.harness import Bench, Finding, at_most
 from weaklink.report.table import number
+from weaklink.results.result import Result
 from weaklink.results.store import read_run
-from weaklink.results.summary import Result
 from weaklink.scenario.case import Case, Value, label, sender
 from weaklink.scenario.feasibility import why_impossible
 from weaklink.streams import say

@@ -8,8 +8,9 @@ from benchmarks.harness import Bench, Finding, at_most, percent_apart
 from weaklink.cpu.predict import predict
 from weaklink.emulation.quota import quota_for
 from weaklink.inputs import text_as_scenario
-from weaklink.lab.choice import choose_backend
+from weaklink.lab.choice import BackendChoice
 from weaklink.lab.running import Lab, Launch
+from weaklink.measure.real_labs import RealLabs
 from weaklink.measure.sampler import open_samplers
 
 _SHARE = 0.25
@@ -33,16 +34,18 @@ def _probe(lab: Lab, script: str) -> str:
 def probe_loop(bench: Bench) -> Iterator[Finding]:
     """The probe makes namespaces, which a lab's containers may not, so the device is always a netns lab."""
     scenario = text_as_scenario(f"cpu: pi5\n{_CASES}", Path("device"))  # any profile marks the device as limited
-    cases, backend = list(map(predict, scenario.cases)), choose_backend("netns")
-    backend.prepare(None)
-    with open_samplers(backend, cases) as (sampler,):
+    cases, labs = list(map(predict, scenario.cases)), RealLabs(BackendChoice("netns"))
+    labs.build(None)
+    with open_samplers(labs, cases) as (sampler,):
+        lab = sampler.lab()
+        assert isinstance(lab, Lab)
 
         def real_tunnels() -> list[list[float]]:
             return [[sampler.plain_quota_mbit_s(case, _SHARE, 2) for case in cases] for _ in range(_ROUNDS)]
 
         rounds, probed = real_tunnels(), ""
         for _ in range(_PROBES):
-            probed += _probe(sampler.lab(), bench.weaklink("profile", "probe")[0].stdout)
+            probed += _probe(lab, bench.weaklink("profile", "probe")[0].stdout)
             rounds += real_tunnels()
     (bench.folder / "probe.txt").write_text(probed)
     bench.weaklink("profile", "new", "device", "--speed", "probe.txt")

@@ -8,7 +8,7 @@ from typing import TypeVar
 
 from benchmarks.harness import HERE, Bench, Finding, at_most, percent_apart
 from weaklink.lab.commands import run_command
-from weaklink.results.summary import Run
+from weaklink.results.run import Run
 
 _RELEASE = "d5555f0"
 _TIME_RATIO = 0.5

@@ -4,17 +4,20 @@ import csv
 import io
 import os
 import shutil
+import sqlite3
 import subprocess
 import sys
-from contextlib import redirect_stderr, redirect_stdout
+from contextlib import closing, redirect_stderr, redirect_stdout
 from pathlib import Path
 from unittest import mock
 
 import pytest
+from stand_in import StandIn
 
 from weaklink.cli.main import main
 from weaklink.errors import SampleError
 from weaklink.inputs import text_as_scenario
+from weaklink.lab.backend import LabSpec
 from weaklink.results.sample import Outcome, Sample
 from weaklink.sampling.recording import RunOptions, open_run
 from weaklink.scenario.overrides import Overrides
@@ -24,12 +27,12 @@ FIXTURES = ROOT / "tests" / "fixtures"
 WEAKLINK = [sys.executable, "-m", "weaklink"]
 
 
-def weaklink(*arguments, expect=0):
-    """Runs a command in this process."""
+def weaklink(*arguments, expect=0, labs=None):
+    """Runs a command in this process: on real labs, unless it is handed others."""
     words = list(map(str, arguments))
     out, err = (io.TextIOWrapper(io.BytesIO(), "utf-8", write_through=True) for _ in range(2))
     with redirect_stdout(out), redirect_stderr(err), pytest.raises(SystemExit) as ending:
-        main(words)
+        main(words, labs and (lambda _: labs))
     printed = (stream.buffer.getvalue().decode() for stream in (out, err))
     return _checked(subprocess.CompletedProcess(words, ending.value.code or 0, *printed), expect)
 
@@ -60,32 +63,31 @@ def summary(folder):
         return list(csv.DictReader(file))
 
 
-def measured(backend, text, *arguments, expect=0):
+def measured(labs, text, *arguments, expect=0):
     """Runs a scenario, briefly unless it says otherwise. Returns its summary, and the finished process."""
     brief = "".join(
         f"{key}: {value}\n" for key, value in {"seconds": 0.6, "repeats": 1}.items() if f"{key}:" not in text
     )
     Path("s.yaml").write_text(f"{text}\n{brief}")
     shutil.rmtree("out", ignore_errors=True)
-    done = weaklink("run", "s.yaml", "--backend", backend, "--out", "out", *arguments, expect=expect)
+    done = weaklink("run", "s.yaml", "--out", "out", *arguments, expect=expect, labs=labs)
     return summary("out"), done
+
+
+def query(sql, out="out"):
+    with closing(sqlite3.connect(f"{out}/run.sqlite")) as connection:
+        return connection.execute(sql).fetchall()
 
 
 def rate(row):
     return float(row["mbit_s"])
 
 
-def stored_run(folder, text, rates, shard=(1, 1), **facts):
+def stored_run(folder, text, rates, shard=(1, 1), labs=None):
     """`rates(case)` gives a case's samples in Mbit/s, or the reason why it failed."""
-    usual = {
-        "build": {"name": None, "fingerprint": "0", "backend": "netns"},
-        "host": {"backend": "netns", "cpu": "A test", "kernel": "6.1", "cores": 2, "cgroups": "v2"},
-        "tools": {"openvpn": "2.6.14", "iperf3": "3.12", "crypto_library": "OpenSSL 3.0.19", "weaklink": "0.1.0"},
-    }
-    unpublished = mock.patch("weaklink.sampling.recording.publish")
-    with unpublished, open_run(scenario(text), RunOptions(out=Path(folder), shard=shard), None) as recording:
-        recording.store._connection.execute("PRAGMA synchronous = OFF")
-        recording.keep_facts(**usual | facts)
+    labs, unpublished = labs or StandIn(), mock.patch("weaklink.sampling.recording.publish")
+    with unpublished, open_run(scenario(text), RunOptions(out=Path(folder), shard=shard), labs) as recording:
+        recording.describe_lab(labs.start(LabSpec("test", 0, (0,), {})))
         for case in [case for case, record in recording.records.items() if not record.problem]:
             if isinstance(outcome := rates(case), str):
                 recording.keep(case, Outcome(problem=SampleError(outcome)))

@@ -38,6 +38,21 @@ class SampleError(WeaklinkError):
     """What ran was not what was asked for, or did not finish. It fails one case."""
 
 
+class BrokenPath(SampleError):
+    """The set-up itself does not work on this path, because its packets do not fit."""
+
+    def __init__(self, cause: str) -> None:
+        super().__init__(f"broken: {cause}")
+
+
+class StepFailed(SampleError):
+    """A step of wiring the lab failed, most likely for want of a kernel module."""
+
+
+class QuotaNotHeld(SampleError):
+    """A CPU quota was refused, changed or not enforced."""
+
+
 class RetryableError(SampleError):
     """It says nothing of the case, so the sample is tried again."""
 

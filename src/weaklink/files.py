@@ -8,6 +8,7 @@ import stat
 from collections.abc import Iterable
 from functools import cache
 from pathlib import Path
+from typing import Any
 
 import ftfy
 
@@ -97,3 +98,12 @@ def _home_pattern(own: frozenset[str]) -> re.Pattern[str]:
         "/root",
     ]
     return re.compile(rf"(?<![\w./~-])(?:\.\./)*(?:\.\.)?(?:{'|'.join(homes)})(?![\w.@+-])")
+
+
+def without_homes(data: Any) -> Any:
+    """Does that to every text within JSON data."""
+    if isinstance(data, dict):
+        return {without_home(key): without_homes(value) for key, value in data.items()}
+    if isinstance(data, list | tuple):
+        return list(map(without_homes, data))
+    return without_home(data) if isinstance(data, str) else data

@@ -1,24 +1,16 @@
-"""Loads a scenario from either kind of file, and says what a stored run keeps of it."""
+"""Loads a scenario from either kind of file: its own, or an OpenVPN config."""
 
-import hashlib
-import json
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
-from typing import Any
 
 from weaklink.configs.kinds import is_meant_as_config
 from weaklink.configs.reading import load_config, parse_config, scenario_text
-from weaklink.cpu.model import Cpu
 from weaklink.cpu.predict import Catalogue
-from weaklink.emulation.duration import BRIEF_SECONDS
 from weaklink.errors import InputError
 from weaklink.files import find_file, read_text
 from weaklink.resources import data_folder, shipped
-from weaklink.results.folder import files_of
-from weaklink.results.summary import Run
-from weaklink.sampling.stop_rule import FEWEST_SAMPLES
-from weaklink.scenario.case import HOST, Case
+from weaklink.scenario.case import HOST
 from weaklink.scenario.load import Config, Scenario, parse_scenario
 from weaklink.scenario.overrides import NONE_GIVEN, Overrides
 
@@ -53,51 +45,8 @@ def config_as_scenario(config: Config, path: Path, overrides: Overrides, cpus: S
     return replace(scenario, text=scenario_text(config, named), config=config)
 
 
-def files_read(source: Scenario | Run) -> list[Path]:
-    """Returns the files that a scenario or a stored run was read from, and all that they name."""
-    if isinstance(source, Run):
-        return files_of(source.folder)
-    profiles = [cpu.path for cpu in _with_parents(Catalogue(source.cases, source.files))]
-    configs = [source.config.path] if source.config else []
-    return [source.path, *configs, *source.files.values(), *profiles]
-
-
-def scenario_facts(scenario: Scenario, catalogue: Catalogue) -> dict[str, Any]:
-    described = ("name", "description", "text", "precision", "min_mbit_s", "listed")
-    least = {"seconds": scenario.seconds or BRIEF_SECONDS, "repeats": scenario.repeats or FEWEST_SAMPLES}
-    return {
-        "scenario": {name: getattr(scenario, name) for name in described}
-        | least
-        | {"overrides": scenario.overrides.as_settings()}
-        | {"left_open": [name for name in least if not getattr(scenario, name)]}
-        | {"fingerprint": _fingerprint(scenario, catalogue)},
-        "profiles": {cpu.name: cpu.text for cpu in _with_parents(catalogue)},
-        "cpu_titles": {cpu.name: cpu.title for cpu in catalogue.cpus.values()},
-        "config_notes": scenario.config.notes if scenario.config else [],
-    }
-
-
-def _fingerprint(scenario: Scenario, catalogue: Catalogue) -> str:
-    """Of all that decides the results; comments and spelling do not count."""
-    defaults = Case("").settings()
-    # 2 s and 3 repeats were once the defaults, and runs that began with them must still resume and merge.
-    options = [scenario.seconds or 2.0, scenario.repeats or 3, scenario.min_mbit_s, *filter(None, [scenario.precision])]
-    digest = hashlib.sha256(json.dumps(options).encode())
-    for case in scenario.cases:
-        # Defaults are left out, so that a release which adds a setting still resumes and merges older runs.
-        digest.update(
-            repr([(name, value) for name, value in case.settings().items() if value != defaults[name]]).encode()
-        )
-    for cpu in _with_parents(catalogue):
-        digest.update(cpu.file.model_dump_json(exclude_defaults=True, exclude={"fast_io_gains"}).encode())
-    for name in sorted(catalogue.payloads):
-        digest.update(catalogue.payloads[name].content)
-    return digest.hexdigest()[:20]
-
-
-def _with_parents(catalogue: Catalogue) -> Iterator[Cpu]:
-    for first in catalogue.cpus.values():
-        cpu: Cpu | None = first
-        while cpu:
-            yield cpu
-            cpu = cpu.parent
+def files_read(scenario: Scenario) -> list[Path]:
+    """Returns the file that a scenario was read from, and all that it names."""
+    profiles = [cpu.path for cpu in Catalogue(scenario.cases, scenario.files).with_parents()]
+    configs = [scenario.config.path] if scenario.config else []
+    return [scenario.path, *configs, *scenario.files.values(), *profiles]

@@ -1,13 +1,13 @@
 """The profiles' own figures for a scenario, with no lab."""
 
 from collections.abc import Iterator, Sequence
-from pathlib import Path
 
 from weaklink.cpu.goodput import link_payload_bits_s
 from weaklink.cpu.kernel_vpns import KernelEstimate, estimate_kernel_vpn
 from weaklink.cpu.predict import Catalogue, Prediction, predict
 from weaklink.cpu.ranges import real_box_range
-from weaklink.results.summary import Result, Run
+from weaklink.results.estimates import Estimates
+from weaklink.results.result import Result
 from weaklink.scenario.case import MEASURED, MODELLED_COMPRESSION, Case, having, sender
 from weaklink.scenario.feasibility import why_impossible
 from weaklink.scenario.load import Scenario
@@ -16,13 +16,16 @@ _DEFAULTS = Case("").normalised()
 _ESTIMATED_TOO = ("link_rate",)
 
 
-def estimate(scenario: Scenario, catalogue: Catalogue) -> Run:
-    """It is not stored."""
-    titles = {name: cpu.title for name, cpu in catalogue.cpus.items()}
+def estimate(scenario: Scenario, catalogue: Catalogue, vpns: Sequence[str] = ()) -> Estimates:
+    """Returns the figures of OpenVPN in user space, and of these kernel VPNs. They are not stored."""
     found = [estimated(case, catalogue, index) for index, case in enumerate(scenario.cases, 1)]
-    facts = {"kind": "estimate", "scenario": {"name": scenario.name}, "cpu_titles": titles}
-    unjudged = list(dict.fromkeys(name for _, names in found for name in names))
-    return Run(Path(), facts | {"for_the_lab": unjudged}, [row for row, _ in found])
+    return Estimates(
+        scenario.name,
+        {name: cpu.title for name, cpu in catalogue.cpus.items()},
+        [row for row, _ in found],
+        list(_kernel_estimates(scenario.cases, vpns, catalogue)),
+        list(dict.fromkeys(name for _, names in found for name in names)),
+    )
 
 
 def estimated(case: Case, catalogue: Catalogue, case_id: int = 0) -> tuple[Result, list[str]]:
@@ -61,7 +64,7 @@ def _for_the_lab(prediction: Prediction) -> list[str]:
     return names + ["compression"] * (case.compression in MODELLED_COMPRESSION)
 
 
-def kernel_estimates(cases: Sequence[Case], vpns: Sequence[str], catalogue: Catalogue) -> Iterator[KernelEstimate]:
+def _kernel_estimates(cases: Sequence[Case], vpns: Sequence[str], catalogue: Catalogue) -> Iterator[KernelEstimate]:
     """For each CPU, on the link and with the traffic of its first case."""
     for name, case in {case.cpu: case for case in reversed(cases) if case.cpu in catalogue.cpus}.items():
         link = sum(predict(case, catalogue).link_bits_s[sender(way)] for way in case.directions) / 1e6

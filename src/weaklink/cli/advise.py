@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from weaklink.cli import invocation, options
-from weaklink.cli.output import print_json, print_table, print_text
+from weaklink.cli.output import print_json, print_tables, print_text
 from weaklink.errors import InputError
 
 if TYPE_CHECKING:
@@ -34,16 +34,16 @@ def advise(
     instance: options.Instance = None,
     settings: options.Settings = None,
     backend: options.Backend = options.BackendName.auto,
-    jobs: options.Jobs = 1,
+    jobs: options.Jobs = None,
     out: options.Out = None,
     json: options.Json = False,
 ) -> None:
     """Say what would make a config faster on a CPU, or which CPUs reach a rate."""
+    from weaklink.answers.buyer import Question
     from weaklink.configs.reading import load_config
     from weaklink.inputs import config_as_scenario, stock_scenario
-    from weaklink.lab.choice import choose_backend
     from weaklink.outputs import Rules, checked_output
-    from weaklink.report import buyer
+    from weaklink.report import advice, buyer
     from weaklink.results.folder import files_of
     from weaklink.results.metrics import parse_metric
     from weaklink.sampling.recording import RunOptions
@@ -52,7 +52,7 @@ def advise(
     from weaklink.scenario.overrides import Overrides
     from weaklink.streams import say
     from weaklink.workflows.advise import one_box as workflow
-    from weaklink.workflows.advise.need import Question, size_up
+    from weaklink.workflows.advise.need import size_up
 
     if not (need or cpu):
         raise InputError("Ask either `--config server.conf --cpu pi3b-plus`, or `--need 200mbit`.")
@@ -77,24 +77,23 @@ def advise(
         scenario = stock_scenario(overrides, every_cpu)
     for note in scenario.notes:
         say(note)
-    chosen, lab = RunOptions("advice", invocation.command(context), out, jobs=jobs), choose_backend(backend.value)
+    chosen = RunOptions("advice", invocation.command(context), out, jobs=jobs)
+    labs = invocation.labs(context, backend.value)
     if question:
-        run = size_up(scenario, question, chosen, lab)
-        tables = buyer.tables(run.facts["advice"])
+        run, for_a_buyer = size_up(scenario, question, chosen, labs)
+        tables, exit_code = buyer.tables(for_a_buyer), run.exit_code
     else:
-        advice = workflow.advise(scenario, version, chosen, lab)
-        run, tables = advice.run, advice.tables
-        if edited_file and advice.edited_text:
-            edited_file.write(advice.edited_text, private=True)
+        advised = workflow.advise(scenario, version, chosen, labs)
+        run, tables, exit_code = advised.run, advice.tables(advised.advice), advised.exit_code
+        if edited_file and advised.edited_text:
+            edited_file.write(advised.edited_text, private=True)
     if json:
-        print_json({"folder": str(run.folder), "findings": run.facts["findings"], **run.facts["advice"]})
+        print_json({"folder": str(run.folder), "findings": run.facts.findings, **run.facts.as_json()["advice"]})
     else:
-        for table in tables:
-            print_table(table)
-            print_text("")
-        print_text(*run.facts["findings"])
+        print_tables(tables)
+        print_text("", *run.facts.findings or ())
     say(f"Stored in {run.folder}; see its report.html")
-    raise typer.Exit(run.exit_code if question else advice.exit_code)
+    raise typer.Exit(exit_code)
 
 
 def _need(typed: str) -> tuple["LinkRate", bool]:

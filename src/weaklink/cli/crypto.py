@@ -28,7 +28,6 @@ def crypto(
 ) -> None:
     """Time ciphers, digests and signatures with `openssl speed`, on the host or an emulated CPU."""
     from weaklink.inputs import text_as_scenario
-    from weaklink.lab.choice import choose_backend
     from weaklink.sampling.recording import RunOptions
     from weaklink.scenario import algorithms, values
     from weaklink.scenario.overrides import Overrides
@@ -45,7 +44,10 @@ def crypto(
         raise InputError("--cpu takes one CPU here. Run the command once for each.")
     scenario = replace(scenario, description=f"openssl speed on {scenario.cases[0].cpu}", text="")
     run = workflow.crypto(
-        scenario, request, RunOptions("crypto", invocation.command(context), out), choose_backend(backend.value)
+        scenario,
+        request,
+        RunOptions("crypto", invocation.command(context), out),
+        invocation.labs(context, backend.value),
     )
     print_run(run, json=json)
     raise typer.Exit(run.exit_code)

@@ -1,4 +1,3 @@
-import shlex
 from json import dumps
 from typing import TYPE_CHECKING, Annotated
 
@@ -6,9 +5,10 @@ import typer
 
 from weaklink.cli import options
 from weaklink.cli.output import print_table, print_text
+from weaklink.command_line import for_a_shell
 
 if TYPE_CHECKING:
-    from weaklink.results.summary import Run
+    from weaklink.results.estimates import Estimates
 
 _MOST_INDENTED = 2000  # cases; Python indents JSON ten times slower than it writes it
 _MOST_NAMED = 4  # CPUs, in the command that measures them
@@ -26,11 +26,11 @@ def estimate(
     json: options.Json = False,
 ) -> None:
     """Give the CPU profiles' figures at once, with no lab. By default, for every CPU."""
-    from weaklink.answers import estimate as workflow
+    from weaklink.answers import estimate as answer
     from weaklink.cpu.predict import Catalogue
     from weaklink.cpu.profile import KERNEL_VPNS
     from weaklink.inputs import load_scenario, stock_scenario
-    from weaklink.report.estimate import estimate_table
+    from weaklink.report.estimate import estimate_json, estimate_table
     from weaklink.scenario import values
     from weaklink.scenario.cpu_names import catalogue_files
     from weaklink.scenario.overrides import Overrides
@@ -42,20 +42,21 @@ def estimate(
     loaded = load_scenario(scenario, overrides, every_cpu) if scenario else stock_scenario(overrides, every_cpu)
     for note in loaded.notes:
         say(note)
-    catalogue = Catalogue(loaded.cases, loaded.files)
-    run = workflow.estimate(loaded, catalogue)
-    kernel = list(workflow.kernel_estimates(loaded.cases, [each for each in KERNEL_VPNS if each in named], catalogue))
-    unjudged, command = run.facts["for_the_lab"], _measuring_command(run, scenario, settings or [])
+    found = answer.estimate(
+        loaded, Catalogue(loaded.cases, loaded.files), [each for each in KERNEL_VPNS if each in named]
+    )
+    command = _measuring_command(found, scenario, settings or [])
     if json:
-        found = {**run.facts, "cases": [row.columns() for row in run.rows], "kernel_vpns": list(map(vars, kernel))}
-        write_data(dumps(found | {"command": command}, indent=2 if len(run.rows) <= _MOST_INDENTED else None) + "\n")
-    else:
-        print_table(estimate_table(run, kernel))
-        print_text(*[f"Only the lab can judge {', '.join(unjudged)}. To measure it: {command}"] * bool(unjudged))
+        indent = 2 if len(found.rows) <= _MOST_INDENTED else None
+        write_data(dumps(estimate_json(found) | {"command": command}, indent=indent) + "\n")
+        return
+    print_table(estimate_table(found))
+    if found.for_the_lab:
+        print_text(f"Only the lab can judge {', '.join(found.for_the_lab)}. To measure it: {command}")
 
 
-def _measuring_command(run: "Run", scenario: str | None, overrides: list[str]) -> str:
-    cpus = list(dict.fromkeys(row.case.cpu for row in sorted(run.rows, key=lambda row: -row.rate)))
+def _measuring_command(found: "Estimates", scenario: str | None, overrides: list[str]) -> str:
+    cpus = list(dict.fromkeys(row.case.cpu for row in sorted(found.rows, key=lambda row: -row.rate)))
     named = [word for cpu in (cpus if len(cpus) <= _MOST_NAMED else cpus[:1]) for word in ("--cpu", cpu)]
     settings = [word for override in overrides for word in ("--set", override)]
-    return shlex.join(["weaklink", "run", scenario or "stock", *settings, *named])
+    return for_a_shell(["run", scenario or "stock", *settings, *named])

@@ -1,4 +1,3 @@
-from functools import partial
 from pathlib import Path
 from typing import Annotated
 
@@ -31,7 +30,7 @@ def gate(
     image: options.Image = None,
     base_image: Annotated[str | None, typer.Option(metavar="NAME", help="The base's image (Docker).")] = None,
     backend: options.Backend = options.BackendName.auto,
-    jobs: options.Jobs = 1,
+    jobs: options.Jobs = None,
     out: options.Out = None,
     junit: Annotated[Path | None, typer.Option(metavar="FILE", help="Also write JUnit XML.")] = None,
     json: options.Json = False,
@@ -40,14 +39,14 @@ def gate(
     from dataclasses import asdict
 
     from weaklink.inputs import files_read, load_scenario
-    from weaklink.lab.choice import choose_backend
     from weaklink.outputs import Rules, checked_output
     from weaklink.report import github
     from weaklink.report.gate import as_junit, gate_table
     from weaklink.results.folder import files_of, is_run
     from weaklink.results.metrics import parse_metric
+    from weaklink.results.run import Run
     from weaklink.results.store import read_run
-    from weaklink.results.verdict import EXIT_CODES, OFFLOAD, THE_CONFIG
+    from weaklink.results.verdict import EXIT_CODES, About
     from weaklink.sampling.recording import RunOptions
     from weaklink.scenario import values
     from weaklink.scenario.overrides import Overrides
@@ -57,9 +56,11 @@ def gate(
     percent = options.parsed(
         "--threshold", threshold, lambda typed: values.quantity(typed, {"": 1, "%": 1}, 0.5, 90, "5%")
     )
-    seconds = options.parsed("--budget", budget, lambda typed: values.seconds(typed, 1, 86400)) if budget else None
-    accepted = [THE_CONFIG] * accept_untested + [OFFLOAD] * accept_dco_loss
-    terms = workflow.Terms(percent, seconds, options.parsed("--metric", metric, parse_metric), accepted)
+    accepts: dict[About, bool] = {"config": accept_untested, "offload": accept_dco_loss}
+    accepted = [about for about, is_accepted in accepts.items() if is_accepted]
+    terms = workflow.Terms(
+        percent, options.budget_seconds(budget), options.parsed("--metric", metric, parse_metric), accepted
+    )
     overrides = Overrides.of(settings, cpu)
     if terms.metric.is_of_a_call:
         overrides = overrides.with_call()
@@ -72,13 +73,12 @@ def gate(
     for warning in new.warnings:
         say(warning)
     builds = [Path(build) for build in (openvpn, base_openvpn) if build]
-    protected = [*files_read(old), *files_read(new), *builds, *files_of(out)]
+    of_base = files_of(old.folder) if isinstance(old, Run) else files_read(old)
+    protected = [*of_base, *files_read(new), *builds, *files_of(out)]
     junit_file = checked_output(junit, Rules([".xml"], protected), "--junit") if junit else None
-    chosen = partial(
-        choose_backend, backend.value, program=bool(openvpn or base_openvpn), image=bool(image or base_image)
-    )
+    labs = invocation.labs(context, backend.value, has_program=bool(builds), has_image=bool(image or base_image))
     run_options = RunOptions("gate", invocation.command(context), out, jobs=jobs, build=openvpn or image)
-    result, folder = workflow.gate(old, base_openvpn or base_image, new, run_options, chosen, terms)
+    result, folder = workflow.gate(old, base_openvpn or base_image, new, run_options, labs, terms)
     if junit_file:
         junit_file.write(as_junit(result))
     github.tell(result)

@@ -25,7 +25,7 @@ from weaklink.cli import (
     schema,
     validate,
 )
-from weaklink.cli.invocation import Invocation
+from weaklink.cli.invocation import ChooseLabs, Invocation
 from weaklink.errors import Exit, InputError, WeaklinkError, quoted
 from weaklink.streams import say, write_data
 
@@ -76,13 +76,13 @@ def _refuse_garbled(arguments: Sequence[str]) -> None:
             raise InputError(f"{quoted(word)}: this name is not UTF-8. Rename the file.")
 
 
-def main(arguments: Sequence[str] | None = None) -> None:
+def main(arguments: Sequence[str] | None = None, choose_labs: ChooseLabs | None = None) -> None:
     arguments = sys.argv[1:] if arguments is None else arguments
     # The fits are tiny, and a BLAS thread pool would spin on the cores that are measuring.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     try:
         _refuse_garbled(arguments)
-        app(arguments, prog_name="weaklink", obj=Invocation(arguments))
+        app(arguments, prog_name="weaklink", obj=Invocation(arguments, choose_labs))
     except WeaklinkError as error:
         say(error)
         sys.exit(error.exit_code)

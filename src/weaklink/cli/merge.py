@@ -14,9 +14,8 @@ def merge(
     json: options.Json = False,
 ) -> None:
     """Join the shards of one scenario into one run."""
-    from weaklink.sampling.publish import publish
     from weaklink.workflows import merge as merging
 
-    merged = merging.merge(runs, out, publish, allow_missing=allow_missing)
+    merged = merging.merge(runs, out, allow_missing=allow_missing)
     print_run(merged, json=json)
     raise typer.Exit(merged.exit_code)

@@ -1,11 +1,15 @@
+from dataclasses import asdict
 from pathlib import Path
-from typing import Annotated, Any
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
 from weaklink.cli import invocation, options
 from weaklink.cli.output import print_json, print_run, print_table, print_text
 from weaklink.errors import Exit, InputError
+
+if TYPE_CHECKING:
+    from weaklink.timing.comparison import ProtocolComparison
 
 app = typer.Typer(no_args_is_help=True, help="Estimate what protocols cost, without implementing them.")
 Model = Annotated[str | None, typer.Option(metavar="NAME", help="A shipped model, a model file, or a run of fit.")]
@@ -20,7 +24,7 @@ def fit(context: typer.Context, seconds: Seconds = 30, out: options.Out = None, 
 
     run = modelling.fit(RunOptions("model-fit", invocation.command(context), out), seconds)
     print_run(run, json=json)
-    raise typer.Exit(Exit.HOST_CANNOT if run.facts["warnings"] else Exit.FINE)
+    raise typer.Exit(Exit.HOST_CANNOT if run.facts.warnings else Exit.FINE)
 
 
 @app.command()
@@ -41,7 +45,7 @@ def show(
     else:
         model = load_model(name)
         print_text(*filter(None, (model.description, model.credit)))
-        print_table(coefficients_table(model.document()))
+        print_table(coefficients_table(model))
 
 
 @app.command()
@@ -69,26 +73,32 @@ def compare(
         outcome = protocol_costs.under_profile(protocols, named_cpu(profile), clients)
     else:
         outcome = protocol_costs.under_class_model(protocols, load_model(model or PAPER), model or PAPER)
-    (print_json if json else _print_comparison)(outcome)
+    if json:
+        print_json(asdict(outcome))
+    else:
+        _print_comparison(outcome)
 
 
-def _print_comparison(outcome: dict[str, Any]) -> None:
+def _print_comparison(outcome: "ProtocolComparison") -> None:
     from weaklink.report.table import Table, number
 
-    columns = {
-        "cost": f"cost, {outcome['unit']}",
-        "server_ms": "on the server, ms",
-        "handshakes_s": "handshakes/s",
-        "reconnect_seconds": f"seconds for {outcome.get('clients')} clients",
-    }
-    entries = outcome["protocols"]
-    rows = [[each["name"], *(number(each.get(key)) for key in columns), each.get("evidence", "")] for each in entries]
-    print_table(Table(["protocol", *columns.values(), "evidence"], rows).without_empty_columns())
-    basis = f"On {outcome['cpu']}" if "cpu" in outcome else f"Under {outcome['model']}"
-    print_text(f"{basis}, {entries[0]['name']} costs {number(outcome['ratio'])} times as much as {entries[1]['name']}.")
-    if any(each.get("handshakes_s") for each in entries):
+    first, second = outcome.protocols
+    headers = ["protocol", f"cost, {outcome.unit}", "on the server, ms", "handshakes/s"]
+    headers += [f"seconds for {outcome.clients} clients", "evidence"]
+    rows = [
+        [
+            each.name,
+            *map(number, (each.cost, each.server_ms, each.handshakes_s, each.reconnect_seconds)),
+            each.evidence or "",
+        ]
+        for each in outcome.protocols
+    ]
+    print_table(Table(headers, rows).without_empty_columns())
+    basis = f"On {outcome.cpu}" if outcome.cpu else f"Under {outcome.model}"
+    print_text(f"{basis}, {first.name} costs {number(outcome.ratio)} times as much as {second.name}.")
+    if first.handshakes_s or second.handshakes_s:
         print_text("Handshake rates count one core's cryptography alone, so a real server is slower.")
-    print_text(*(f"Warning: {line}" for line in outcome["warnings"]))
+    print_text(*(f"Warning: {line}" for line in outcome.warnings))
 
 
 @app.command()
@@ -109,4 +119,4 @@ def validate(
     chosen = RunOptions("model-validate", invocation.command(context), out)
     run = modelling.validate(chosen, seconds, protocols, seed, load_model(model) if model else None)
     print_run(run, json=json)
-    raise typer.Exit(Exit.FAILED if any(score["met"] is False for score in run.facts["scores"]) else Exit.FINE)
+    raise typer.Exit(Exit.FAILED if any(score.met is False for score in run.facts.scores or ()) else Exit.FINE)

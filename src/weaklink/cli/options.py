@@ -14,6 +14,7 @@ from weaklink.scenario.marks import check_commas, split_list, unambiguous
 Parsed = TypeVar("Parsed")
 MOST_CLIENTS = 1_000_000
 MOST_JOBS = 1024
+_LONGEST_BUDGET_SECONDS = 86400
 
 
 class BackendName(str, Enum):
@@ -27,7 +28,8 @@ Json = Annotated[bool, typer.Option("--json", help="Print JSON.")]
 Out = Annotated[Path | None, typer.Option(metavar="DIR", help="The run's folder. Never overwritten.")]
 Resume = Annotated[bool, typer.Option("--resume", help="Take only the samples that --out, or the last run, lacks.")]
 Jobs = Annotated[
-    int, typer.Option(min=1, max=MOST_JOBS, metavar="N", help="Cases measured at once, each on its own host core.")
+    int | None,
+    typer.Option(min=1, max=MOST_JOBS, metavar="N", help="Cases measured at once. Default: one on each free core."),
 ]
 Settings = Annotated[
     list[str] | None, typer.Option("--set", metavar="KEY=VALUE", help="Override a setting; a,b is a list. Repeatable.")
@@ -65,3 +67,9 @@ def finite(seconds: float | None) -> float | None:
     if seconds is not None and math.isnan(seconds):
         raise typer.BadParameter("nan is not a number.")
     return seconds
+
+
+def budget_seconds(typed: str | None) -> float | None:
+    from weaklink.scenario import values
+
+    return parsed("--budget", typed, lambda typed: values.seconds(typed, 1, _LONGEST_BUDGET_SECONDS)) if typed else None

@@ -11,7 +11,7 @@ from weaklink.streams import say, write_data
 
 if TYPE_CHECKING:
     from weaklink.report.table import Table
-    from weaklink.results.summary import Run
+    from weaklink.results.run import Run
 
 _LONGEST_RICH_TABLE = 2000  # beyond this, laying it out takes seconds
 
@@ -35,7 +35,7 @@ def print_run(run: "Run", *, json: bool) -> None:
     else:
         print_tables(tables(run) or [results_table(run)])
         print_text(*findings(run))
-    for line in (*run.facts.get("warnings", []), f"Stored in {run.folder}; see its report.html"):
+    for line in (*run.facts.warnings, f"Stored in {run.folder}; see its report.html"):
         say(line)
 
 

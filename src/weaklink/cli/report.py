@@ -36,11 +36,12 @@ def report(
     json: options.Json = False,
 ) -> None:
     """Print a stored run as HTML, Markdown, CSV or JSON, or for github-action-benchmark."""
+    from weaklink.files import without_home
     from weaklink.outputs import Rules, checked_output, real_path
     from weaklink.report.export import run_as_benchmark, run_as_csv, run_as_json
     from weaklink.results.folder import database_of
+    from weaklink.results.run import Run
     from weaklink.results.store import read_run
-    from weaklink.results.summary import Run
     from weaklink.sampling.publish import report_as_html, report_as_markdown
 
     chosen = Format.json if json else format or _format_of(out) or _format_of(real_path(out)) or Format.markdown
@@ -50,7 +51,7 @@ def report(
         Format.html: report_as_html,
         Format.markdown: report_as_markdown,
         Format.csv: run_as_csv,
-        Format.json: lambda stored: as_json(run_as_json(stored)) + "\n",
+        Format.json: lambda stored: as_json(run_as_json(stored) | {"folder": without_home(str(stored.folder))}) + "\n",
         Format.benchmark: lambda stored: as_json(run_as_benchmark(stored)) + "\n",
     }
     with own_faults_named("drawing the report"):

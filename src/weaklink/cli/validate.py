@@ -16,7 +16,7 @@ def validate(
         list[str] | None, typer.Argument(metavar="[CPU]...", help="Default: every shipped profile.")
     ] = None,
     backend: options.Backend = options.BackendName.auto,
-    jobs: options.Jobs = 1,
+    jobs: options.Jobs = None,
     out: options.Out = None,
     resume: options.Resume = False,
     most: Annotated[int | None, typer.Option(min=1, metavar="N", help="Run at most N figures of each series.")] = None,
@@ -38,18 +38,15 @@ def validate(
 
     from dataclasses import asdict
 
-    from weaklink.lab.choice import choose_backend
     from weaklink.sampling.recording import RunOptions
     from weaklink.streams import say
     from weaklink.workflows.validate import published as workflow
 
     chosen, lab = (
         RunOptions("validation", invocation.command(context), out, resume, jobs),
-        choose_backend(backend.value),
+        invocation.labs(context, backend.value),
     )
-    outcome = workflow.validate(cpus or [], chosen, lab, seconds, repeats, most)
-    if plain_quota:
-        outcome.checks.extend(workflow.plain_quota_checks(outcome.figures, seconds, lab, jobs))
+    outcome = workflow.validate(cpus or [], chosen, lab, seconds, repeats, most, with_plain_quota=plain_quota)
     if json:
         figures = [
             vars(each) | {"case": each.case.settings(), "error_percent": each.error_percent} for each in outcome.figures

@@ -3,6 +3,7 @@
 A word that is in none of these lists is never printed: it may be a stray password.
 """
 
+from dataclasses import dataclass
 from pathlib import Path
 
 import yaml
@@ -16,8 +17,16 @@ TAKEN = {name.replace("_", "-") for name in having(Trait.DIRECTIVE)} | {
     *("compat-mode", "proto-force"),
 }
 FLAGS = {"fast-io", "ncp-disable", "comp-noadapt", "comp-lzo", "compress", "mssfix"}  # these need no argument
-_LEFT_OUT: dict[str, str] = yaml.safe_load(Path(__file__).with_name("left-out.yaml").read_text())
-WHY_LEFT_OUT = {name: reason for reason, names in _LEFT_OUT.items() for name in names.split()}
+
+
+@dataclass(frozen=True)
+class _LeftOut:
+    why: str
+    directives: str  # parted by spaces
+    may_affect_speed: bool = False
+
+
+_GROUPS = [_LeftOut(**group) for group in yaml.safe_load(Path(__file__).with_name("left-out.yaml").read_text())]
+WHY_LEFT_OUT = {name: group.why for group in _GROUPS for name in group.directives.split()}
 KNOWN = TAKEN | WHY_LEFT_OUT.keys()
-# Those left out that may affect speed all the same, by how their reason begins.
-UNTRIED = {name for name, reason in WHY_LEFT_OUT.items() if reason.startswith(("they may affect", "other files"))}
+UNTRIED = {name for group in _GROUPS if group.may_affect_speed for name in group.directives.split()}

@@ -21,6 +21,7 @@ _VYOS = (
     "Name the config that it generates: /run/openvpn/vtun0.conf on VyOS. "
     "On EdgeOS, copy the options from `ps ax | grep openvpn`, one to a line."
 )
+_OUR_OWN = "a scenario or a profile"
 # A line that gives each away, and what to do instead.
 _OTHER_KINDS = {
     "a WireGuard config": (r"\[(interface|peer)\]$", "For WireGuard's speed: weaklink estimate --vpn wireguard"),
@@ -43,7 +44,7 @@ _OTHER_KINDS = {
         r".*(library versions: |initialization sequence completed)",
         "Name the config that it was started with.",
     ),
-    "a scenario or a profile": (r"(cpu|like|hardware) ?:", "Give a scenario to `weaklink run`."),
+    _OUR_OWN: (r"(cpu|like|hardware) ?:", "Give a scenario to `weaklink run`."),
 }
 _USUAL_PLACE = "Name a .conf or .ovpn file; on Linux they are usually under /etc/openvpn."
 
@@ -61,7 +62,7 @@ def is_meant_as_config(text: str) -> bool:
     """Or else as a scenario, whose lines begin with a name and a colon."""
     lines = _judged_lines(text)
     keyed = sum(bool(re.match(r"(- )?[\w -]+:(\s|$)|\w+:|[{\"]", line.text)) for line in lines)
-    return 2 * keyed < len(lines) and bool(_form(lines) or ((kind := _other_kind(text)) and "scenario" not in kind[0]))
+    return 2 * keyed < len(lines) and bool(_form(lines) or ((kind := _other_kind(text)) and kind[0] != _OUR_OWN))
 
 
 def _judged_lines(text: str) -> list[Line]:

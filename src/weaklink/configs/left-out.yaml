@@ -1,53 +1,64 @@
-# Why each of OpenVPN's directives is left out of a scenario.
+# Why each of OpenVPN's directives is left out of a scenario. A gate passes no change to one that may affect speed.
 
-"the lab makes its own keys, and opens no file of yours": >
-  ca capath cert key dh pkcs12 secret tls-auth tls-crypt tls-crypt-v2 key-direction crl-verify extra-certs askpass
-  auth-user-pass auth-token auth-token-user auth-gen-token auth-gen-token-secret peer-fingerprint verify-hash
-  cryptoapicert pkcs11-id pkcs11-providers http-proxy-user-pass static-challenge pkcs11-cert-private pkcs11-id-management
-  pkcs11-pin-cache pkcs11-private-mode pkcs11-protected-authentication keying-material-exporter x509-track
+- why: the lab makes its own keys, and opens no file of yours
+  directives: >
+    ca capath cert key dh pkcs12 secret tls-auth tls-crypt tls-crypt-v2 key-direction crl-verify extra-certs askpass
+    auth-user-pass auth-token auth-token-user auth-gen-token auth-gen-token-secret peer-fingerprint verify-hash
+    cryptoapicert pkcs11-id pkcs11-providers http-proxy-user-pass static-challenge pkcs11-cert-private pkcs11-id-management
+    pkcs11-pin-cache pkcs11-private-mode pkcs11-protected-authentication keying-material-exporter x509-track
 
-"the lab runs no script or plugin": >
-  up down down-pre up-delay up-restart route-up route-pre-down ipchange plugin script-security client-connect
-  client-disconnect client-crresponse learn-address auth-user-pass-verify tls-verify tls-crypt-v2-verify
-  tls-export-cert iproute dns-updown setenv setenv-safe
+- why: the lab runs no script or plugin
+  directives: >
+    up down down-pre up-delay up-restart route-up route-pre-down ipchange plugin script-security client-connect
+    client-disconnect client-crresponse learn-address auth-user-pass-verify tls-verify tls-crypt-v2-verify
+    tls-export-cert iproute dns-updown setenv setenv-safe
 
-"other files are never opened, so settings in them are not seen": >
-  config client-config-dir ccd-exclusive
+- why: other files are never opened, so settings in them are not seen
+  may_affect_speed: true
+  directives: >
+    config client-config-dir ccd-exclusive
 
-"the lab has its own addresses and routes": >
-  remote remote-random remote-random-hostname local port lport rport bind bind-dev nobind float multihome resolv-retry
-  server server-ipv6 server-bridge topology ifconfig ifconfig-ipv6 ifconfig-pool ifconfig-ipv6-pool
-  ifconfig-pool-persist ifconfig-push ifconfig-noexec ifconfig-nowarn route route-ipv6 route-gateway
-  route-ipv6-gateway route-metric route-delay route-method route-noexec route-nopull iroute redirect-gateway
-  redirect-private dhcp-option dns block-outside-dns block-ipv6 register-dns tun-ipv6 client-to-client dev-node lladdr
-  mark ip-win32 allow-pull-fqdn allow-recursive-routing connection
-  ifconfig-ipv6-push iroute-ipv6 max-routes-per-client stale-routes-check dhcp-renew dhcp-release tap-sleep disable
+- why: the lab has its own addresses and routes
+  directives: >
+    remote remote-random remote-random-hostname local port lport rport bind bind-dev nobind float multihome resolv-retry
+    server server-ipv6 server-bridge topology ifconfig ifconfig-ipv6 ifconfig-pool ifconfig-ipv6-pool
+    ifconfig-pool-persist ifconfig-push ifconfig-noexec ifconfig-nowarn route route-ipv6 route-gateway
+    route-ipv6-gateway route-metric route-delay route-method route-noexec route-nopull iroute redirect-gateway
+    redirect-private dhcp-option dns block-outside-dns block-ipv6 register-dns tun-ipv6 client-to-client dev-node lladdr
+    mark ip-win32 allow-pull-fqdn allow-recursive-routing connection
+    ifconfig-ipv6-push iroute-ipv6 max-routes-per-client stale-routes-check dhcp-renew dhcp-release tap-sleep disable
 
-"they concern logging in, not the data channel": >
-  client pull mode tls-client tls-server tls-cipher tls-ciphersuites tls-groups tls-version-min tls-version-max
-  tls-cert-profile tls-timeout tls-exit ecdh-curve remote-cert-tls remote-cert-ku remote-cert-eku ns-cert-type
-  verify-x509-name x509-username-field verify-client-cert client-cert-not-required username-as-common-name
-  duplicate-cn auth-nocache auth-retry auth-user-pass-optional key-method hand-window tran-window reneg-sec
-  push-peer-info opt-verify max-clients connect-freq single-session disable-occ connect-freq-initial no-name-remapping
-  allow-deprecated-insecure-static-crypto
+- why: they concern logging in, not the data channel
+  directives: >
+    client pull mode tls-client tls-server tls-cipher tls-ciphersuites tls-groups tls-version-min tls-version-max
+    tls-cert-profile tls-timeout tls-exit ecdh-curve remote-cert-tls remote-cert-ku remote-cert-eku ns-cert-type
+    verify-x509-name x509-username-field verify-client-cert client-cert-not-required username-as-common-name
+    duplicate-cn auth-nocache auth-retry auth-user-pass-optional key-method hand-window tran-window reneg-sec
+    push-peer-info opt-verify max-clients connect-freq single-session disable-occ connect-freq-initial no-name-remapping
+    allow-deprecated-insecure-static-crypto
 
-"they do not affect throughput": >
-  verb mute mute-replay-warnings log log-append syslog status status-version suppress-timestamps
-  machine-readable-output daemon writepid user group chroot cd tmp-dir persist-key persist-tun persist-remote-ip
-  persist-local-ip keepalive ping ping-exit ping-restart ping-timer-rem inactive connect-retry connect-retry-max
-  connect-timeout server-poll-timeout explicit-exit-notify remap-usr1 management management-hold
-  management-query-passwords management-client management-client-auth ignore-unknown-option echo mlock
-  session-timeout management-client-group management-client-user management-forget-disconnect management-log-cache
-  management-query-remote management-signal management-up-down replay-persist memstats socks-proxy-retry
+- why: they do not affect throughput
+  directives: >
+    verb mute mute-replay-warnings log log-append syslog status status-version suppress-timestamps
+    machine-readable-output daemon writepid user group chroot cd tmp-dir persist-key persist-tun persist-remote-ip
+    persist-local-ip keepalive ping ping-exit ping-restart ping-timer-rem inactive connect-retry connect-retry-max
+    connect-timeout server-poll-timeout explicit-exit-notify remap-usr1 management management-hold
+    management-query-passwords management-client management-client-auth ignore-unknown-option echo mlock
+    session-timeout management-client-group management-client-user management-forget-disconnect management-log-cache
+    management-query-remote management-signal management-up-down replay-persist memstats socks-proxy-retry
 
-"they may affect speed, but the lab cannot try them": >
-  link-mtu tun-mtu-extra tun-mtu-max mtu-disc mtu-test max-packet-size shaper tcp-nodelay socket-flags tcp-queue-limit
-  bcast-buffers nice engine keysize no-replay no-iv replay-window reneg-bytes reneg-pkts passtos http-proxy
-  http-proxy-option socks-proxy port-share scramble prng windows-driver vlan-tagging vlan-accept vlan-pvid
-  providers pull-filter push-remove push-reset client-nat hash-size gremlin management-query-proxy
+- why: they may affect speed, but the lab cannot try them
+  may_affect_speed: true
+  directives: >
+    link-mtu tun-mtu-extra tun-mtu-max mtu-disc mtu-test max-packet-size shaper tcp-nodelay socket-flags tcp-queue-limit
+    bcast-buffers nice engine keysize no-replay no-iv replay-window reneg-bytes reneg-pkts passtos http-proxy
+    http-proxy-option socks-proxy port-share scramble prng windows-driver vlan-tagging vlan-accept vlan-pvid
+    providers pull-filter push-remove push-reset client-nat hash-size gremlin management-query-proxy
 
-"the lab never uses kernel offload; with it, a real box can be several times as fast": >
-  disable-dco
+- why: the lab never uses kernel offload; with it, a real box can be several times as fast
+  directives: >
+    disable-dco
 
-"these apply to the clients, and the lab gives both ends the device's settings": >
-  push
+- why: these apply to the clients, and the lab gives both ends the device's settings
+  directives: >
+    push

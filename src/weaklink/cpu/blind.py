@@ -3,6 +3,7 @@
 import itertools
 import math
 import statistics
+import textwrap
 from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import astuple, dataclass, replace
 
@@ -18,6 +19,7 @@ from weaklink.cpu.ranges import Range
 from weaklink.scenario.case import Case
 
 SHARE_TO_HOLD = 0.8
+_LONGEST_NOTE = 22  # letters, which tell one source's reports apart
 _FIRST_GUESS = Handling(1e4, 1e4)  # where the search starts; it must not be the shipped value, which has seen them all
 
 
@@ -151,7 +153,12 @@ def _fit_handling(by_cpu: Collection[Sequence[Report]]) -> Handling:
 def _predicted(report: Report, predictor: Cpu, figures: Mapping[Case, float]) -> tuple[Case, BlindPrediction]:
     ranked = sorted(figures, key=lambda case: _mbit_s(predictor, case) / figures[case])
     case, series = ranked[len(ranked) // 2], report.series[0]
-    source = f"{series.source} {series.note.split(',')[0] if 'BSD' in series.note else ''}".strip()
+    systems = {each.note for each in report.cpu.file.tunnels if each.source == series.source}
+    source = (
+        f"{series.source}, {textwrap.shorten(series.note, _LONGEST_NOTE, placeholder='…')}"
+        if len(systems) > 1
+        else series.source
+    )
     rates = figures[case], _mbit_s(predictor, case)
     return case, BlindPrediction(report.cpu.name, report.cpu.title, source, case.cipher_and_digest, *rates)
 

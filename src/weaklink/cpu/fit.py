@@ -47,6 +47,12 @@ class Misfit:
     message: str
 
 
+def constants() -> list[float]:
+    """Returns those that move a fit, for the model's fingerprint."""
+    spreads = [_TUNNEL_SPREAD, _SPEED_SPREAD, _BORROWED_SPREAD, _CALL_SPREAD]
+    return [*spreads, _LARGE_BUFFER, _LEAST_MULTIPLE, _LEAST_JUDGED_BLOCK, _MET_WITHIN, PACKET_BYTES]
+
+
 def applicable_speeds(file: ProfileFile, instructions: Collection[str]) -> Iterator[tuple[SpeedSeries, str]]:
     """Each speed figure's group and primitive, less AES figures taken in the other mode."""
     for group in file.speeds:

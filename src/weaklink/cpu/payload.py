@@ -15,6 +15,7 @@ _PACKET_BYTES = 1350  # about one TCP segment in a stock tunnel
 _PACKETS_EXAMINED = 200
 _LIKE_ZEROS, _LIKE_RANDOM = 0.1, 0.9  # compressed size ÷ size
 _LZO_PER_DEFLATE = 1.35  # assumed: LZO and LZ4 pack about a third less tightly
+_RATIO_OF_ZEROS = 0.02
 _WORDS = """
 the of and to in that is for it with as was on be at by this from or have not are but which they one all
 their there been when will more would about other into could time these first only after people between
@@ -34,12 +35,18 @@ class Payload:
         return hashlib.sha256(self.content).hexdigest()
 
 
+def constants() -> list[float]:
+    """Returns those that move a payload's ratio, for the model's fingerprint. The ratio follows the host's zlib."""
+    sizes = [_TEXT_BYTES, _MAX_FILE_BYTES, _PACKET_BYTES, _PACKETS_EXAMINED]
+    return [*sizes, _LIKE_ZEROS, _LIKE_RANDOM, _LZO_PER_DEFLATE, _RATIO_OF_ZEROS]
+
+
 @cache
 def built_in_payload(name: str) -> Payload:
     if name == "text":
         words = random.Random(0).choices(_WORDS, [1 / (rank + 4) for rank in range(len(_WORDS))], k=_TEXT_BYTES // 3)
         return _examined(" ".join(words).encode()[:_TEXT_BYTES])
-    return Payload("zero", 0.02) if name == "zero" else Payload("random", 1.0)
+    return Payload("zero", _RATIO_OF_ZEROS) if name == "zero" else Payload("random", 1.0)
 
 
 def file_payload(path: Path) -> Payload:

@@ -1,7 +1,7 @@
 """What the profiles say of a case, with no lab."""
 
 import math
-from collections.abc import Collection, Mapping
+from collections.abc import Collection, Iterator, Mapping
 from dataclasses import dataclass, replace
 from functools import cache
 from pathlib import Path
@@ -41,6 +41,14 @@ class Catalogue:
             if series.use != "context" and not series.borrowed
             for case, rate in series.cases(name)
         }
+
+    def with_parents(self) -> Iterator[Cpu]:
+        """Yields its CPUs, and all that they borrow from."""
+        for first in self.cpus.values():
+            cpu: Cpu | None = first
+            while cpu:
+                yield cpu
+                cpu = cpu.parent
 
 
 @dataclass(frozen=True, slots=True)

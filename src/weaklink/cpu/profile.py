@@ -148,6 +148,7 @@ class KernelSeries(Series):
     vpn: Annotated[str, AfterValidator(values.one_of(*KERNEL_VPNS))]
     datagram_bytes: int | None = None  # of UDP; by default the load is TCP
     mbit_s: Rates
+    in_user_space_mbit_s: MbitS | None = None  # the same system's rate without offload
 
 
 class ProfileFile(Strict):
@@ -165,6 +166,13 @@ class ProfileFile(Strict):
 
     def series(self) -> dict[str, Sequence[Series]]:
         return {key: getattr(self, key) for key in ("tunnels", "fast_io_gains", "speeds", "wg_bench", "kernel_tunnels")}
+
+    def substance(self) -> object:
+        """Returns all that moves a tunnel's figure. Names, credits and figures that are only shown do not."""
+        labels = {"source", "note", "borrowed", "unusable", "signs_and_verifies_s"}
+        fitted = [*(each for each in self.tunnels if each.use == "fit"), *self.speeds, *self.wg_bench]
+        figures = [(bool(each.borrowed), each.model_dump(exclude=labels)) for each in fitted]
+        return self.hardware, self.like and (self.like.cpu, self.like.speed, self.like.same_cpu), figures
 
     @model_validator(mode="after")
     def _complete(self) -> "ProfileFile":

@@ -3,7 +3,7 @@
 from weaklink.scenario.algorithms import works_with_static_key
 from weaklink.scenario.case import MODELLED, MODELLED_COMPRESSION, Case, having
 
-_MOST_FLOWS = 64  # by then the windows are at their smallest
+MOST_FLOWS = 64  # by then the windows are at their smallest
 
 
 def stock_case(case: Case, figure: Case) -> Case:
@@ -22,7 +22,7 @@ def stock_case(case: Case, figure: Case) -> Case:
             # The model counts a bond's acknowledgements, so the lab must not count them again.
             layout="bond" if case.layout == "bond" and case.tunnels > 1 else "parallel",
             # The lab gives many clients small windows, which draw more acknowledgements than real ones would.
-            streams=min(_MOST_FLOWS, len(case.clients_of(0))) if case.traffic == "tcp" else 1,
+            streams=min(MOST_FLOWS, len(case.clients_of(0))) if case.traffic == "tcp" else 1,
         )
         .normalised()
     )

@@ -125,6 +125,18 @@ def link_bound_plan(
     return Plan(prediction.case, prediction.payload, nodes, link, prediction.bits_s / k, k, k, link_bound=True)
 
 
+def first_plan(
+    prediction: Prediction,
+    host: Host,
+    calibrated: Mapping[str, HostCost],
+    drift: Mapping[str, float],
+    least_slow_motion: int = 1,
+) -> Plan:
+    """Returns the plan that a sample of an emulated case begins with."""
+    plan_for = link_bound_plan if is_link_bound(prediction) else emulation_plan
+    return plan_for(prediction, host, calibrated, drift, least_slow_motion)
+
+
 def can_pair(candidate: Prediction, base: Prediction) -> bool:
     """Noise cancels only between like work under like quotas, and the twin's lane has one core at each end."""
     alike = all(getattr(candidate, name) == getattr(base, name) for name in ("stock", "nodes", "payload"))

@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from weaklink.emulation.layout import NETWORK_HOSTS, TWIN_LANE, core_slot
 from weaklink.lab.slot import Slot
 from weaklink.scenario.case import NODES
+from weaklink.tools.host_facts import HostFacts
 from weaklink.tools.kernel import Quota
 from weaklink.tools.topology import Cores
 
@@ -55,9 +56,13 @@ class Backend(ABC):
     def prepare(self, build: str | None) -> str:
         """Make ready to start labs, or raise HostError with the cure. Returns a fingerprint of the build."""
 
-    def facts(self) -> dict[str, str]:
-        """What a stored run says of this backend."""
-        return {}
+    def facts(self) -> HostFacts:
+        """Returns what a stored run says of this backend."""
+        return HostFacts(backend=self.name)
+
+    @abstractmethod
+    def stock_version(self) -> str:
+        """Returns what the stock OpenVPN prints for --version, with no lab."""
 
     def machine_mark(self) -> str:
         """Keeps the locks on another machine's cores apart from this one's."""

@@ -2,6 +2,7 @@
 
 import os
 import sys
+from dataclasses import dataclass
 
 from weaklink.errors import InputError
 from weaklink.lab.backend import Backend
@@ -9,6 +10,21 @@ from weaklink.lab.commands import find_program
 from weaklink.lab.docker import DockerBackend
 from weaklink.lab.engine import client, engine_answers, remote_address
 from weaklink.lab.netns import NetnsBackend
+
+
+@dataclass(frozen=True)
+class BackendChoice:
+    name: str = "auto"
+    has_program: bool = False  # whether a build to test was given in that form
+    has_image: bool = False
+
+    def __post_init__(self) -> None:
+        if self.has_program and (self.has_image or self.name == "docker"):
+            raise InputError(
+                "--openvpn is for the netns backend. With Docker, put the build in an image and use --image."
+            )
+        if self.has_image and self.name == "netns":
+            raise InputError("--image is for the docker backend. With netns, use --openvpn.")
 
 
 def all_backends() -> list[Backend]:
@@ -20,13 +36,12 @@ def remove_leftovers() -> list[str]:
     return [run for backend in all_backends() for run in backend.clean()]
 
 
-def choose_backend(name: str, *, program: bool = False, image: bool = False) -> Backend:
-    """`program` and `image` say that a build to test was given in that form."""
-    if program and (image or name == "docker"):
-        raise InputError("--openvpn is for the netns backend. With Docker, put the build in an image and use --image.")
-    if image and name == "netns":
-        raise InputError("--image is for the docker backend. With netns, use --openvpn.")
-    if name == "docker" or image or (name == "auto" and not program and _means_docker()):
+def choose_backend(choice: BackendChoice) -> Backend:
+    if (
+        choice.name == "docker"
+        or choice.has_image
+        or (choice.name == "auto" and not choice.has_program and _means_docker())
+    ):
         return DockerBackend()
     return NetnsBackend()
 

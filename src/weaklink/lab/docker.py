@@ -9,7 +9,7 @@ from functools import cached_property, partial
 
 from weaklink.emulation.layout import core_slot
 from weaklink.emulation.quota import PERIOD_US
-from weaklink.errors import HostError, InputError, SampleError
+from weaklink.errors import HostError, InputError, QuotaNotHeld
 from weaklink.lab import locks
 from weaklink.lab.backend import Backend, LabSpec
 from weaklink.lab.cgroups import counter_files
@@ -19,6 +19,7 @@ from weaklink.lab.image import image_id, stock_image
 from weaklink.lab.slot import Slot
 from weaklink.resources import data_folder
 from weaklink.tools import topology
+from weaklink.tools.host_facts import HostFacts
 from weaklink.tools.kernel import ENDLESS_QUOTA_US, Quota, split_files
 from weaklink.tools.topology import Cores
 
@@ -52,8 +53,13 @@ class DockerBackend(Backend):
             raise HostError(f"{image} is built for {built_for}, so its timings here would mean nothing. Rebuild it.")
         return identity.removeprefix("sha256:")[:16]
 
-    def facts(self) -> dict[str, str]:
-        return {"engine": str(engine())} | ({"box": engine().hostname} if is_over_ssh() else {})
+    def facts(self) -> HostFacts:
+        return HostFacts(backend=self.name, engine=str(engine()), over_ssh=is_over_ssh())
+
+    def stock_version(self) -> str:
+        return run_command(
+            [client(), "run", "--rm", "--network=none", self._image, "sh", "-c", "openvpn --version; true"]
+        )
 
     def machine_mark(self) -> str:
         return "" if engine().is_local else hashlib.sha256(engine().hostname.encode()).hexdigest()[:8] + "-"
@@ -116,7 +122,7 @@ class DockerBackend(Backend):
         try:
             _update(options)
         except HostError as error:
-            raise SampleError(f"Docker refused a CPU quota: {error}") from None
+            raise QuotaNotHeld(f"Docker refused a CPU quota: {error}") from None
 
     def give_way(self, spec: LabSpec, handles: Sequence[str], *, unlimited: bool) -> None:
         if len(spec.host_cores) >= engine().threads:  # the engine, which relays every step, has no core to itself

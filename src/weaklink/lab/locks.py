@@ -73,8 +73,8 @@ def own_cores() -> Cores:
 
 
 @contextlib.contextmanager
-def locked_cores(available: Cores, count: int, machine: str = "") -> Iterator[list[int]]:
-    """Waits until `count` cores are free of other runs. It holds none while waiting, so it cannot deadlock.
+def locked_cores(available: Cores, fewest: int = 1, most: int = 1, machine: str = "") -> Iterator[list[int]]:
+    """Takes up to `most` cores that are free of other runs. It holds none while it waits, so it cannot deadlock.
 
     `machine` names whose cores they are, if not this one's.
     """
@@ -86,15 +86,15 @@ def locked_cores(available: Cores, count: int, machine: str = "") -> Iterator[li
 
     def take() -> bool:
         for thread, core in reversed(list(available.threads.items())):  # core 0 serves the most interrupts
-            if len(held) < count and (handle := _try_lock(f"{machine}core-{core}")) is not None:
+            if len(held) < most and (handle := _try_lock(f"{machine}core-{core}")) is not None:
                 held[thread] = handle
-        if len(held) < count:
+        if len(held) < fewest:
             release()
         return bool(held)
 
     try:
         if not take():
-            say(f"Waiting for {count} free host core{'s' * (count > 1)}: another weaklink run is measuring.")
+            say(f"Waiting for {fewest} free host core{'s' * (fewest > 1)}: another weaklink run is measuring.")
             while not take():
                 interruption.sleep(0.3 + secrets.randbelow(200) / 1000)
         yield list(held)

@@ -9,7 +9,7 @@ from collections.abc import Iterator, Mapping
 from pathlib import Path
 
 from weaklink.emulation.layout import NETWORK_HOSTS
-from weaklink.errors import HostError, InputError, SampleError
+from weaklink.errors import HostError, InputError, QuotaNotHeld
 from weaklink.lab import locks
 from weaklink.lab.backend import OPENVPN_FOLDERS, SYSCTLS, Backend, LabSpec
 from weaklink.lab.cgroups import root_cgroup
@@ -52,6 +52,9 @@ class NetnsBackend(Backend):
         root_cgroup()
         return hashlib.sha256(Path(build or str(find_program("openvpn"))).read_bytes()).hexdigest()[:16]
 
+    def stock_version(self) -> str:
+        return run_command(["sh", "-c", "openvpn --version; true"])
+
     def host_cores(self) -> Cores:
         return locks.own_cores()
 
@@ -90,7 +93,7 @@ class NetnsBackend(Backend):
             for name, quota in quotas.items():
                 root_cgroup().child(spec.name).child(name).limit(quota)
         except OSError as error:
-            raise SampleError(f"the kernel refused a CPU quota: {error}") from None
+            raise QuotaNotHeld(f"the kernel refused a CPU quota: {error}") from None
 
     def remove(self, spec: LabSpec) -> None:
         _remove(spec.name)

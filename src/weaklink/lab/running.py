@@ -6,11 +6,11 @@ import shlex
 from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from itertools import chain
 
-from weaklink import interruption
+from weaklink import __version__, interruption
 from weaklink.emulation.layout import CASE_LANE, LANES, NETWORK_HOSTS, TWIN_LANE, core_slot
 from weaklink.emulation.plan import Plan, SecondLane
 from weaklink.emulation.planning import Host
@@ -22,16 +22,10 @@ from weaklink.lab.slot import Slot
 from weaklink.resources import data_folder
 from weaklink.tools import clock, kernel, openvpn
 from weaklink.tools.counters import Snapshot
+from weaklink.tools.host_facts import HostFacts, Methods, Tools
 from weaklink.tools.kernel import Quota
 from weaklink.tools.mask import mask_held
 
-_FACTS = {
-    "machine": "uname -m",
-    "kernel": "uname -r",
-    "cpu": "grep -m1 -E '^(model name|CPU part)' /proc/cpuinfo | cut -d: -f2",
-    "cgroups": "if [ -e /sys/fs/cgroup/cgroup.controllers ]; then echo v2; else echo v1; fi",
-    "iperf3": "iperf3 --version | head -n1 | cut -d' ' -f2",
-}
 _INSTANT_SECONDS, _SNAPSHOT_ATTEMPTS = 0.02, 4  # a read of all counters usually takes a few milliseconds
 _DEATH_SECONDS = 30  # a throttled process dies only when it next runs
 
@@ -62,7 +56,7 @@ class Lab:
         self._limited: bool | None = None
         self._lifter = ThreadPoolExecutor(1)
         self._lifting: Future[None] | None = None
-        self._facts: dict[str | None, dict[str, str]] = {}
+        self._tools: dict[str | None, Tools] = {}
         self._masks_checked: list[tuple[str, Mapping[str, str]]] = []
         self._scripts_run: dict[tuple[str, str], tuple[tuple[object, ...], str]] = {}  # their arguments and output
         try:
@@ -95,23 +89,38 @@ class Lab:
             return self.spec.build
         return self.spec.base_build if plan.second_lane is SecondLane.BASE_BUILD else None
 
-    def facts_of(self, build: str | None) -> dict[str, str]:
-        """The host and tools, as a device with that build sees them."""
-        if build not in self._facts:
+    def tools(self, build: str | None) -> Tools:
+        """Returns the versions that a device with that build has."""
+        if build not in self._tools:
             lane = CASE_LANE if build == self.spec.build else TWIN_LANE
             slot = self.slots[core_slot(lane + "device", 0) if build else TWIN_LANE + "device"]
-            facts = {name: slot.run(f"{command}; true").strip() for name, command in _FACTS.items()}
-            facts |= {"core_type": kind} if (kind := self.backend.host_cores().kind) else {}
-            version = slot.run(f"{shlex.quote(self.backend.program(build))} --version; true")
-            self._facts[build] = facts | openvpn.parse_version(version)
-        return self._facts[build]
+            found = openvpn.parse_version(slot.run(f"{shlex.quote(self.backend.program(build))} --version; true"))
+            iperf3 = slot.run("iperf3 --version | head -n1 | cut -d' ' -f2").strip()
+            self._tools[build] = replace(found, iperf3=iperf3, weaklink=__version__)
+        return self._tools[build]
+
+    @cached_property
+    def host_facts(self) -> HostFacts:
+        def said(command: str) -> str:
+            return self.slots[TWIN_LANE + "device"].run(f"{command}; true").strip()
+
+        return replace(
+            self.backend.facts(),
+            machine=said("uname -m"),
+            kernel=said("uname -r"),
+            cpu=said("grep -m1 -E '^(model name|CPU part)' /proc/cpuinfo | cut -d: -f2"),
+            cgroups=said("if [ -e /sys/fs/cgroup/cgroup.controllers ]; then echo v2; else echo v1; fi"),
+            core_type=self.backend.host_cores().kind or None,
+            cores=len(self.backend.host_cores().threads),
+            cores_used=list(self.spec.host_cores),
+        )
 
     @cached_property
     def host(self) -> Host:
         """Whether quotas are rounded is found by asking for an odd one."""
         with self.limits({(slot := core_slot("device", 0)): ODD_QUOTA}, lift_slowly=True):
             is_exact = self.snapshot().cpu[slot].quota == ODD_QUOTA
-        return Host(self.facts_of(None)["machine"], 0 if is_exact else WHOLE_PERCENT)
+        return Host(str(self.host_facts.machine), 0 if is_exact else WHOLE_PERCENT)
 
     @contextmanager
     def limits(self, quotas: Mapping[str, Quota], *, lift_slowly: bool = False) -> Iterator[None]:
@@ -162,10 +171,10 @@ class Lab:
             self._run_script("transport", wiring.transport_arguments(plan))
         self._run_script("shape", wiring.shape_arguments(plan, with_loss=with_loss))
 
-    def methods(self, lane: str) -> dict[str, str]:
-        """What the scripts chose, such as {"bond": "nftables"}."""
+    def methods(self, lane: str) -> Methods:
+        """Returns what the scripts chose. Each prints a line such as `bond: nftables` for that."""
         said = "\n".join(output for (_, slot), (_, output) in self._scripts_run.items() if slot in _hosts_of(lane))
-        return dict(re.findall(r"^(bond|impairment|sack): (.*)", said, re.MULTILINE))
+        return Methods(**dict(re.findall(r"^(bond|impairment|sack): (.*)", said, re.MULTILINE)))
 
     def _run_script(self, script: str, arguments: wiring.Arguments) -> bool:
         """Unless it last ran with these very arguments."""

@@ -10,7 +10,7 @@ import time
 from collections.abc import Callable, Sequence
 
 from weaklink import interruption
-from weaklink.errors import SampleError, Unsupported
+from weaklink.errors import SampleError, StepFailed, Unsupported
 from weaklink.lab.commands import SEARCH_PATH, last_lines
 
 _PATIENCE_SECONDS = 90
@@ -66,7 +66,7 @@ class Slot:
         if status == Unsupported.exit_code:
             raise Unsupported(last_lines(output, 1))
         if status:
-            raise SampleError(f"a step in the lab failed: {last_lines(output)}")
+            raise StepFailed(f"a step in the lab failed: {last_lines(output)}")
         return output
 
     def run(self, script: str) -> str:

@@ -8,16 +8,16 @@ from dataclasses import replace
 from weaklink.emulation.duration import sample_seconds
 from weaklink.emulation.plan import Plan
 from weaklink.errors import RetryableError
-from weaklink.lab.running import Lab
 from weaklink.measure import overload
+from weaklink.measure.labs import Observer
 from weaklink.measure.limits import core_use, is_link_full
-from weaklink.measure.observe import observe
 from weaklink.measure.proof import verify
 from weaklink.measure.reading import Reading
 from weaklink.measure.stalls import Stall, verify_steady
 from weaklink.scenario.case import sender
 
 _MOST_RETRIES = {"error": 2, "load": 7, "disturbed": 2}  # a retry for one reason renews those before it
+MOST_ATTEMPTS = 1 + _MOST_RETRIES["disturbed"]  # at a sample, on a busy host
 _TRIAL_SECONDS = 0.4  # while UDP's load is still far off
 # Near the link's rate, or behind a delay, a quota's error decides what the bottleneck is, and cannot be corrected.
 _TOLERANCE_NEAR_LINK, _NEAR_LINK, _PAYLOAD_SHARE_OF_LINK = 1.1, 1.35, 0.9
@@ -25,13 +25,16 @@ _CPU_TO_SPARE = 0.75  # of a quota
 
 
 def take_reading(
-    lab: Lab,
+    lab: Observer,
     plan: Plan,
     seconds: float | None,
     replan: Callable[[Reading], Plan] | None = None,
     discard: Callable[[Reading | Stall], None] = lambda _: None,
 ) -> Reading:
-    """It is proved. Attempts that stalled or were disturbed go to `discard`, and `replan` follows the latter."""
+    """Returns a reading that is proved to be what was asked for.
+
+    Attempts that stalled or were disturbed go to `discard`, and `replan` follows the latter.
+    """
     retries: Counter[str] = Counter()
 
     def retry(reason: str) -> bool:
@@ -45,7 +48,7 @@ def take_reading(
     while True:
         length = sample_seconds(plan, _TRIAL_SECONDS if is_trial else seconds)
         try:
-            verify_steady(reading := observe(lab, plan, length))
+            verify_steady(reading := lab.observe(plan, length))
         except RetryableError as error:
             if isinstance(error, Stall):
                 discard(error)

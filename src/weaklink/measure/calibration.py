@@ -7,7 +7,7 @@ import statistics
 import threading
 import time
 from collections import deque
-from dataclasses import asdict
+from dataclasses import asdict, replace
 
 from weaklink.cpu.predict import Prediction
 from weaklink.emulation.host_cost import HostCost, calibration_key, stock_cases
@@ -15,11 +15,12 @@ from weaklink.emulation.layout import TWIN_LANE
 from weaklink.emulation.planning import calibration_plan
 from weaklink.errors import HostError, InputError, SampleError
 from weaklink.files import cache_folder
-from weaklink.lab.running import Lab
 from weaklink.measure.attempts import take_reading
+from weaklink.measure.labs import Observer
 from weaklink.outputs import write_own_file
 from weaklink.scenario.case import NODES
 from weaklink.streams import say
+from weaklink.tools.host_facts import Build
 
 CALIBRATION_SECONDS = 0.6  # for each stock case
 _METHOD = 3  # raise this when a change to the lab moves the costs
@@ -35,8 +36,9 @@ def _digest(value: object) -> str:
 class Calibration:
     """Of one host, backend and stock build. A run's samplers share it."""
 
-    def __init__(self, lab: Lab) -> None:
-        stock = lab.facts_of(None) | {"backend": lab.backend.name, "build": lab.backend.prepare(None)}
+    def __init__(self, lab: Observer, stock_build: Build) -> None:
+        host = replace(lab.host_facts, cores=None, cores_used=(), engine=None)
+        stock = [asdict(each) for each in (host, replace(lab.tools(None), weaklink=None), stock_build)]
         self._path = cache_folder() / f"calibration-{_digest([_METHOD, stock])}.json"
         self._started, self._lock = time.time(), threading.Lock()
         self.costs: dict[str, HostCost] = {}
@@ -54,7 +56,7 @@ class Calibration:
         with self._lock:
             return statistics.median(self._readings(prediction))
 
-    def learn(self, lab: Lab, prediction: Prediction, drift: float) -> None:
+    def learn(self, lab: Observer, prediction: Prediction, drift: float) -> None:
         if 1 / _STALE <= drift <= _STALE:
             with self._lock:
                 self._readings(prediction).append(drift)
@@ -67,7 +69,7 @@ class Calibration:
     def _readings(self, prediction: Prediction) -> deque[float]:
         return self._drift[all(calibration_key(stock) in self._fresh for stock, _ in stock_cases(prediction))]
 
-    def measure(self, lab: Lab, stock: Prediction) -> None:
+    def measure(self, lab: Observer, stock: Prediction) -> None:
         """In the twin's lane, which has the stock OpenVPN in every lab."""
         try:
             reading = take_reading(lab, calibration_plan(stock, lab.host), CALIBRATION_SECONDS)

@@ -3,7 +3,6 @@
 import math
 import statistics
 from collections.abc import Mapping
-from dataclasses import asdict
 from itertools import pairwise
 
 import numpy
@@ -12,14 +11,14 @@ from weaklink.emulation import allowances
 from weaklink.measure import limits
 from weaklink.measure.reading import WILD, Reading
 from weaklink.measure.stalls import Stall
-from weaklink.results.sample import Sample
+from weaklink.results.sample import Details, Sample, TwinCosts
 from weaklink.results.statistics import fairness
 from weaklink.scenario.case import NODES, other, sender
 
 
 def sample_from(reading: Reading) -> Sample:
     plan, sample = reading.plan, _raw(reading)
-    sample.notes, sample.bond_method = list(reading.remarks), reading.methods.get("bond")
+    sample.notes, sample.bond_method = list(reading.remarks), reading.methods.bond
     if plan.case.tunnels:
         sample.device_cpu_percent, sample.peer_cpu_percent = (
             100 * limits.core_use(reading, node) * (plan.nodes[node].excess if plan.link_bound else 1) for node in NODES
@@ -58,16 +57,16 @@ def stalled_sample(stall: Stall, lane: str) -> Sample:
 
 def _raw(reading: Reading) -> Sample:
     plan, span = reading.plan, reading.span
-    details: dict[str, object] = {
-        "seconds": span.seconds,
-        "reading_seconds": round(max(span.first.took_seconds, span.last.took_seconds), 4),
-        "quotas": {slot: asdict(quota) for slot, quota in plan.quotas.items()},
-        "masks": {node: dict(plan.nodes[node].mask) for node in NODES},
-        "cpu_seconds": {slot: round(span.cpu_seconds(slot), 5) for slot in span.last.cpu},
-        "round_trips_ms": reading.round_trips_ms,
-        "pace": None,
-        **reading.methods,
-    }
+    details = Details(
+        seconds=span.seconds,
+        reading_seconds=round(max(span.first.took_seconds, span.last.took_seconds), 4),
+        quotas=plan.quotas,
+        masks={node: dict(plan.nodes[node].mask) for node in NODES},
+        cpu_seconds={slot: round(span.cpu_seconds(slot), 5) for slot in span.last.cpu},
+        round_trips_ms=reading.round_trips_ms,
+        impairment=reading.methods.impairment,
+        sack=reading.methods.sack,
+    )
     return Sample(
         slow_motion=plan.slow_motion,
         sample_seconds=round(span.seconds, 2),
@@ -90,11 +89,7 @@ def _add_throughput(sample: Sample, reading: Reading, corrections: Mapping[str, 
     sample.pace_correction = sample.mbit_s * 1e6 / received / plan.slow_motion
     if reading.twin and sample.details:
         measured = {node: plan.assumed_cost[node] * drift for node, drift in reading.drift.items()}
-        sample.details["pace"] = {
-            "assumed": plan.assumed_cost,
-            "measured": measured,
-            "spent": reading.twin.quota_spent,
-        }
+        sample.details.twin = TwinCosts(dict(plan.assumed_cost), measured, reading.twin.quota_spent)
     sample.tunnel_mbit_s = [
         sum(flow.received.bits_s * scales[flow.direction] for flow in reading.flows if flow.path == path)
         for path in range(case.paths)
@@ -160,7 +155,7 @@ def _doubts(reading: Reading, bottleneck: str) -> list[str]:
         return ["the host's speed kept changing, so this figure may be far off"]
     if bottleneck == "host" and plan.limited:
         return ["the host was too busy to give the lab its CPU time, so this figure may be low"]
-    if "sack" in reading.methods:
+    if reading.methods.sack:
         return ["this kernel cannot turn SACK off for a bond, so this figure may be low; use Linux 5.18 or later"]
     spared = [plan.lane + node for node in NODES if allowances.spare_buffer(plan, node)]
     dropped = any(reading.span.count(host, "Udp:RcvbufErrors") for host in spared)

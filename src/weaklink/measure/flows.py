@@ -25,7 +25,7 @@ _FEEDER = 'exec >"$1"; while dd if="$2" bs="$3" count="$4" status=none; do :; do
 class Flows:
     def __init__(self, lab: Lab, plan: Plan, port: int, seconds: float, longest_seconds: float) -> None:
         on_the_nodes = plan.case.role == "endpoint"  # so from the image under test
-        self._version = iperf3.parse_version(lab.facts_of(lab.build_of(plan) if on_the_nodes else None)["iperf3"])
+        self._version = iperf3.parse_version(lab.tools(lab.build_of(plan) if on_the_nodes else None).iperf3 or "")
         self._longest_seconds = round(longest_seconds)  # a flow that nobody stops ends by itself
         self._lab, self._plan, self._case = lab, plan, plan.case
         self.processes: list[Process] = []

@@ -3,7 +3,7 @@
 import math
 
 from weaklink.emulation import allowances
-from weaklink.errors import SampleError
+from weaklink.errors import QuotaNotHeld, SampleError
 from weaklink.measure.reading import Reading
 from weaklink.scenario.algorithms import DIGEST_BYTES
 from weaklink.scenario.case import NODES, other, sender
@@ -39,12 +39,12 @@ def _verify_quotas(reading: Reading) -> None:
     for slot in (slot for node in NODES for slot in reading.plan.core_slots(node)):
         for snapshot in (span.first, span.last):
             if (found := snapshot.cpu[slot].quota) != quotas.get(slot):
-                raise SampleError(f"the quota of {slot} read back as {found}, not {quotas.get(slot)}")
+                raise QuotaNotHeld(f"the quota of {slot} read back as {found}, not {quotas.get(slot)}")
     for slot, quota in quotas.items():
         # A window can catch one period more than its share, and the kernel enforces only at its ticks.
         allowed = quota.share * span.seconds * _QUOTA_SLACK + 2 * quota.quota_us / 1e6 + _TICKS_SECONDS
         if span.cpu_seconds(slot) > allowed:
-            raise SampleError(f"{slot} used {span.cpu_share(slot):.0%} of a core under a quota of {quota.share:.0%}")
+            raise QuotaNotHeld(f"{slot} used {span.cpu_share(slot):.0%} of a core under a quota of {quota.share:.0%}")
 
 
 def _verify_offer(reading: Reading, direction: str) -> None:

@@ -7,6 +7,7 @@ from weaklink.emulation.plan import Plan
 from weaklink.errors import SampleError
 from weaklink.scenario.case import sender
 from weaklink.tools.counters import Span
+from weaklink.tools.host_facts import Methods
 from weaklink.tools.iperf3 import FlowResult
 
 _ETHERNET_HEADER = 14
@@ -22,7 +23,7 @@ class Reading:
     pings: list[list[tuple[int, float]]] = field(default_factory=list)  # by path: each answer's number and milliseconds
     compressor_share: dict[str, float | None] = field(default_factory=dict)  # by direction
     remarks: list[str] = field(default_factory=list)
-    methods: dict[str, str] = field(default_factory=dict)
+    methods: Methods = field(default_factory=Methods)
     host_cores: int = 1
     twin: "Reading | None" = None
 

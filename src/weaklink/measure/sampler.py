@@ -4,7 +4,7 @@ import itertools
 import statistics
 from collections.abc import Callable, Collection, Iterable, Iterator, Mapping
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import ExitStack, contextmanager, suppress
+from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass, replace
 
 from weaklink.cpu.predict import Prediction
@@ -12,13 +12,11 @@ from weaklink.emulation import planning
 from weaklink.emulation.layout import CASE_LANE, TWIN_LANE
 from weaklink.emulation.plan import Plan, SecondLane
 from weaklink.errors import HostError, SampleError, Unsupported
-from weaklink.lab import locks
-from weaklink.lab.backend import Backend, LabSpec
-from weaklink.lab.choice import remove_leftovers
-from weaklink.lab.running import Lab
+from weaklink.lab.backend import LabSpec
 from weaklink.measure.attempts import take_reading
 from weaklink.measure.calibration import Calibration
 from weaklink.measure.figures import sample_from, stalled_sample
+from weaklink.measure.labs import Labs, Observer
 from weaklink.measure.reading import Reading
 from weaklink.measure.stalls import Stall
 from weaklink.results.sample import Outcome, Sample
@@ -26,6 +24,7 @@ from weaklink.scenario.case import NODES
 from weaklink.streams import say
 
 _LARGEST_STEP = 4.0  # a pause of the host is charged to whatever ran, so one reading moves the quotas only so far
+_MOST_JOBS_UNASKED = 8  # each lab takes seconds to start, and on Docker eleven containers
 _LAB_NUMBERS = itertools.count()
 
 
@@ -47,15 +46,15 @@ class SampleRequest:
 
 
 class Sampler:
-    def __init__(self, backend: Backend, spec: LabSpec) -> None:
-        self._backend, self._spec = backend, spec
-        self._labs: dict[str | None, Lab] = {}
+    def __init__(self, labs: Labs, spec: LabSpec) -> None:
+        self.labs, self._spec = labs, spec
+        self._running: dict[str | None, Observer] = {}
 
-    def lab(self, build: str | None = None) -> Lab:
+    def lab(self, build: str | None = None) -> Observer:
         """The stock OpenVPN's, unless a build is named. It starts when it is first needed."""
-        if build not in self._labs:
-            self._labs[build] = Lab(self._backend, replace(self._spec, number=next(_LAB_NUMBERS), build=build))
-        return self._labs[build]
+        if build not in self._running:
+            self._running[build] = self.labs.start(replace(self._spec, number=next(_LAB_NUMBERS), build=build))
+        return self._running[build]
 
     def start(self, builds: Iterable[str | None], meanwhile: Callable[[], None]) -> None:
         """Their labs, side by side, which saves seconds with Docker."""
@@ -123,8 +122,7 @@ class Sampler:
             learn(reading)
             return amend(planning.emulation_plan(*givens))
 
-        first = planning.link_bound_plan if planning.is_link_bound(prediction) else planning.emulation_plan
-        learn(kept := take_reading(lab, amend(first(*givens)), request.seconds, replan, discard))
+        learn(kept := take_reading(lab, amend(planning.first_plan(*givens)), request.seconds, replan, discard))
         if kept.twin:
             calibration.learn(lab, prediction, statistics.mean(drift.values()))
         return kept
@@ -139,15 +137,13 @@ class Sampler:
         try:
             yield
         except SampleError:
-            for build in [build for build, lab in self._labs.items() if not lab.is_whole()]:
-                self._labs.pop(build).close()
+            for build in [build for build, lab in self._running.items() if not lab.is_whole()]:
+                self._running.pop(build).close()
             raise
 
-    def close(self) -> None:
-        with ThreadPoolExecutor() as pool:  # every lab is closed, even if one fails
-            closings = [pool.submit(lab.close) for lab in self._labs.values()]
-        for closing in closings:
-            closing.result()
+    @property
+    def running_labs(self) -> list[Observer]:
+        return list(self._running.values())
 
 
 def _sample(attempt: Reading | Stall, lane: str, request: SampleRequest) -> Sample:
@@ -158,33 +154,52 @@ def _sample(attempt: Reading | Stall, lane: str, request: SampleRequest) -> Samp
     return sample
 
 
+def runs_alone(prediction: Prediction, jobs: int | None) -> bool:
+    """Whether nothing else may be measured meanwhile. `jobs` is None where the user has left that to weaklink.
+
+    A twin or a full link keeps a neighbour from moving a rate. Nothing keeps it from moving a round trip or a time-out.
+    """
+    case = prediction.case
+    return not prediction.nodes or (jobs is None and (case.call or case.impaired or case.traffic == "ping"))
+
+
+def most_jobs(predictions: Collection[Prediction], jobs: int | None, core_count: int) -> int:
+    side_by_side = sum(not runs_alone(each, jobs) for each in predictions)
+    return max(1, min(core_count, jobs or min(side_by_side, _MOST_JOBS_UNASKED)))
+
+
 @contextmanager
 def open_samplers(
-    backend: Backend, predictions: Collection[Prediction], jobs: int = 1, base_build: str | None = None
+    labs: Labs, predictions: Collection[Prediction], jobs: int | None = 1, base_build: str | None = None
 ) -> Iterator[list[Sampler]]:
-    """The first may use every locked core, for unlimited cases; those must therefore run alone."""
-    available = backend.host_cores()
-    if jobs > (count := len(available.threads)):
+    """With no number of jobs, there is one for each free core. The first may use them all, for unlimited cases."""
+    count = labs.core_count()
+    if jobs and jobs > count:
         say(f"This host has {count} fast core{'s' * (count > 1)}, so --jobs {jobs} runs as {count}.")
-        jobs = count
+    most = most_jobs(predictions, jobs, count)
     # Unlimited, each end of each tunnel can fill a core, and iperf3 two more.
-    wanted = max(jobs, *(0 if each.nodes else 2 * each.case.tunnels + 2 for each in predictions))
+    needed = min(
+        count, max(most if jobs else 1, *(2 * each.case.tunnels + 2 for each in predictions if not each.nodes), 1)
+    )
     emulated = {
         node: max(each.nodes[node].cores if node in each.nodes else 1 for each in predictions) for node in NODES
     }
-    with suppress(HostError):  # what cannot be removed now does not stand in this run's way
-        if dead := remove_leftovers():
-            say(f"Removed what {len(dead)} dead run{'s' * (len(dead) > 1)} left behind.")
     with ExitStack() as stack:
-        cores = stack.enter_context(locks.locked_cores(available, min(wanted, count), backend.machine_mark()))
-        run = stack.enter_context(locks.run_label())
+        reservation = stack.enter_context(labs.reserved(needed, max(needed, most)))
+        cores = tuple(reservation.cores)
         samplers = [
-            Sampler(backend, LabSpec(run, 0, tuple([cores[job]] if job else cores), emulated, base_build=base_build))
-            for job in range(jobs)
+            Sampler(labs, LabSpec(reservation.run, 0, (core,) if job else cores, emulated, base_build=base_build))
+            for job, core in enumerate(cores[:most])
         ]
-        for sampler in samplers:
-            stack.callback(sampler.close)
+        stack.callback(_close, samplers)
         try:
             yield samplers
         except SampleError as error:  # outside any one case, so it is the lab that failed
             raise HostError(f"The lab does not work here: {error}. See `weaklink doctor`.") from None
+
+
+def _close(samplers: Iterable[Sampler]) -> None:
+    with ThreadPoolExecutor() as pool:  # every lab is closed, even if one fails
+        closings = [pool.submit(lab.close) for sampler in samplers for lab in sampler.running_labs]
+    for closing in closings:
+        closing.result()

@@ -6,7 +6,7 @@ from collections.abc import Collection
 
 from weaklink.emulation import allowances
 from weaklink.emulation.plan import Plan
-from weaklink.errors import RetryableError, SampleError
+from weaklink.errors import BrokenPath, RetryableError
 from weaklink.measure.reading import Reading
 from weaklink.tools.iperf3 import UDP_BURST, FlowResult
 
@@ -14,7 +14,6 @@ from weaklink.tools.iperf3 import UDP_BURST, FlowResult
 _SHORTEST_SECONDS, _SHARE_OF_SAMPLE, _SURE_SECONDS = 0.19, 0.15, 0.55
 _PERIODS, _ROUND_TRIPS, _TURNS = 7, 4, 4  # and what quota, delay and other flows' turns explain.
 _UNLIMITED_BITS_S = 1e8  # taken where neither a profile nor a link gives a rate
-BROKEN = "broken"
 _BEYOND_CHANCE = 1e-6
 
 
@@ -34,8 +33,8 @@ def verify_steady(reading: Reading) -> None:
         and not all(flow.received.bytes for flow in reading.flows)
     ):
         cure = "a lower mssfix" if case.traffic == "tcp" else "`fragment`, or smaller datagrams"
-        raise SampleError(
-            f"{BROKEN}: pings pass, but full packets outgrow path_mtu {case.path_mtu} and their fragments are lost, "
+        raise BrokenPath(
+            f"pings pass, but full packets outgrow path_mtu {case.path_mtu} and their fragments are lost, "
             f"so sessions stall. It needs {cure}"
         )
     if stalled := {lane.plan.lane: silence for lane in reading.lanes if (silence := _longest_stall(lane))}:

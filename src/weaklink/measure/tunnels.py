@@ -8,9 +8,9 @@ from weaklink import interruption
 from weaklink.emulation import allowances
 from weaklink.emulation.layout import flow_address, link_address
 from weaklink.emulation.plan import Plan
-from weaklink.errors import RetryableError, SampleError
+from weaklink.errors import BrokenPath, RetryableError, SampleError
 from weaklink.lab.running import Lab, Launch, Process
-from weaklink.measure.stalls import BROKEN, Stall
+from weaklink.measure.stalls import Stall
 from weaklink.scenario.case import NODES
 from weaklink.tools import openvpn, ping
 
@@ -94,7 +94,7 @@ class Tunnels:
             # Among many handshakes at once, one now and then goes astray, and would wait a minute to try again.
             error = RetryableError if "TLS Error" in complaint else SampleError
             if self._case.fragments == "dropped" and self._case.path_mtu < _LARGEST_HANDSHAKE_PACKET:
-                raise SampleError(f"{BROKEN}: the handshake's packets outgrow path_mtu, and their fragments are lost")
+                raise BrokenPath("the handshake's packets outgrow path_mtu, and their fragments are lost")
             raise error(f"{stuck[0].name} hung while starting: {complaint}")
 
     def _complaint(self, process: Process) -> str:

@@ -4,9 +4,46 @@ from collections.abc import Iterator, Sequence
 
 from weaklink.report.answer import LIMITS, real_box_in_words
 from weaklink.report.table import Table, change_span, number, percent_change
-from weaklink.results.advice import TriedChange
-from weaklink.results.summary import Result
+from weaklink.results.advice import BoxAdvice, OffloadAdvice, TriedChange
+from weaklink.results.result import Result
 from weaklink.scenario.case import label
+
+
+def tables(advice: BoxAdvice) -> list[Table]:
+    """Returns one for throughput, and one for latency where that was tried."""
+    return [
+        _table(row, [entry for entry in advice.changes if entry.aim == aim], for_latency=aim == "latency")
+        for row, aim in ((advice.current, "throughput"), (advice.call, "latency"))
+        if row
+    ]
+
+
+def in_words(advice: BoxAdvice, title: str, advised: Sequence[tuple[TriedChange, Sequence[str]]]) -> Iterator[str]:
+    """Each advised change comes with the steps that the diff does not show."""
+    yield from _as_it_stands(advice.current, title, advice.call)
+    easiest_first = sorted(advised, key=lambda pair: pair[0].kind == "tunnels")
+    yield from _what_to_do(easiest_first, advice.combined)
+    if advice.diff:
+        yield "The edit, checked by importing its result:"
+        yield from advice.diff
+    if advice.dco:
+        yield from _offload(advice.dco, is_link_the_limit=advice.current.bottleneck == "link")
+
+
+def _offload(dco: OffloadAdvice, *, is_link_the_limit: bool) -> Iterator[str]:
+    gain = f"on a PC Engines APU2, netbenches found it {dco.published_gain:.0f} times as fast"
+    if is_link_the_limit:
+        gain += ", but here the link is the limit"
+    elif dco.estimated_mbit_s:
+        gain += f"; an untested estimate for this box is {number(dco.estimated_mbit_s)} Mbit/s"
+    state = "This config already allows it" if dco.usable else "This config prevents it"
+    yield f"Kernel offload (DCO), not measured: {gain}. {state}. {dco.needs}."
+    if dco.diff:
+        yield "This further edit allows it:" if dco.usable_after_edit else "This further edit is a start:"
+        yield from dco.diff
+    yield from (f"  By hand: {each}." for each in dco.by_hand)
+    if dco.other_end:
+        yield f"  {dco.other_end}."
 
 
 def _change(entry: TriedChange, *ratios: float | None) -> list[float | None]:
@@ -14,7 +51,7 @@ def _change(entry: TriedChange, *ratios: float | None) -> list[float | None]:
     return [1 / ratio if ratio and entry.aim == "latency" else ratio for ratio in ratios]
 
 
-def table(current: Result, tried: Sequence[TriedChange], *, for_latency: bool) -> Table:
+def _table(current: Result, tried: Sequence[TriedChange], *, for_latency: bool) -> Table:
     better, worse = ("better", "worse") if for_latency else ("faster", "slower")
     delay = number(current.loaded_rtt_ms) * for_latency
     rows = [["as it stands", number(current.mbit_s) or "broken", delay, "", "", "", "", "", current.evidence or ""]]
@@ -42,7 +79,7 @@ def table(current: Result, tried: Sequence[TriedChange], *, for_latency: bool) -
     return Table([*headers, "gain is", "evidence"], rows, notes=notes).without_empty_columns()
 
 
-def as_it_stands(current: Result, title: str, call: Result | None) -> Iterator[str]:
+def _as_it_stands(current: Result, title: str, call: Result | None) -> Iterator[str]:
     set_up = f"As it stands ({label(current.settings, ['cipher', 'auth', 'proto'])}), it"
     if not current.mbit_s:
         yield f"{set_up} is {current.note}."
@@ -60,11 +97,10 @@ def as_it_stands(current: Result, title: str, call: Result | None) -> Iterator[s
             f"of its packets are lost.{assumed * (call.bottleneck == 'link' and not call.case.link_queue)}"
         )
     if current.weaknesses:
-        yield f"It is unsafe: {'; '.join(current.weaknesses.values())}."
+        yield f"It is unsafe: {'; '.join(map(str, current.weaknesses.values()))}."
 
 
-def what_to_do(advised: Sequence[tuple[TriedChange, Sequence[str]]], combined: Sequence[TriedChange]) -> Iterator[str]:
-    """Each change comes with the steps that the diff does not show."""
+def _what_to_do(advised: Sequence[tuple[TriedChange, Sequence[str]]], combined: Sequence[TriedChange]) -> Iterator[str]:
     for entry, steps in advised:
         yield f"{'Do this' if entry.beats_noise else 'For safety'}: {_outcome(entry)}"
         yield from (f"  {step}." for step in (*steps, entry.other_end) if step)

@@ -5,7 +5,8 @@ from collections.abc import Iterator, Sequence
 
 from weaklink.report.table import number, span
 from weaklink.results.compare import ranking, time_ratios
-from weaklink.results.summary import Result, Run
+from weaklink.results.result import Result
+from weaklink.results.run import Run
 from weaklink.scenario.case import NODES, label, shown
 
 _MOST_CPUS = 4
@@ -71,7 +72,7 @@ def _winners(run: Run, ranked: Sequence[Result]) -> Iterator[str]:
                 f" {_named(run, ties[0]) if len(ties) == 1 else f'{len(ties)} others'} measured the same, within noise."
             )
         if best.weaknesses:
-            text += f" It is unsafe: {'; '.join(best.weaknesses.values())}."
+            text += f" It is unsafe: {'; '.join(map(str, best.weaknesses.values()))}."
             if safe := next((row for row in others if not row.weaknesses), None):
                 text += f" The fastest safe one is {_named(run, safe)}, at {number(safe.mbit_s)} Mbit/s."
         yield text

@@ -7,20 +7,22 @@ from collections.abc import Iterator, Sequence
 from weaklink.report import buyer
 from weaklink.report.drawing import COLOURS, Chart, drawing, fitting, legend_below, line_styles
 from weaklink.report.table import number
+from weaklink.results.buying import BuyersAdvice
 from weaklink.results.compare import ranking
-from weaklink.results.summary import Result, Run
+from weaklink.results.result import Result
+from weaklink.results.run import Run
 from weaklink.scenario.algorithms import weakness
 from weaklink.scenario.case import label, varying
 
 _MOST_BARS, _SLOWEST_BARS = 18, 4
 _MOST_PANELS, _MOST_LINES, _MOST_POINTS = 4, 8, 12
-_VERDICT_COLOURS = {buyer.SURELY: "#5fc4a6", buyer.PROBABLY: "#f0c05a", buyer.NO: "#c4c4c4"}
+_VERDICT_COLOURS = {"surely": "#5fc4a6", "probably": "#f0c05a", "no": "#c4c4c4"}
 _UNSAFE = "⚠ "
 
 
 def charts_for(run: Run) -> list[Chart]:
-    if buyer.is_buyers(run.facts):
-        return [buyers_chart(run.facts["advice"])]
+    if isinstance(run.facts.advice, BuyersAdvice):
+        return [buyers_chart(run.facts.advice)]
     ranked = ranking(run)
     idle = sorted((row for row in run.rows if row.idle_rtt_ms), key=lambda row: row.idle_rtt_ms or 0)
     calls = [row for row in ranked if row.case.call and row.loaded_rtt_ms]
@@ -176,20 +178,22 @@ def _tunnel_counts(run: Run, ranked: Sequence[Result]) -> Iterator[Chart]:
         yield chart
 
 
-def buyers_chart(advice: buyer.Advice) -> Chart:
-    boxes = [box for box in buyer.leading(advice["cpus"]) if box["mbit_s"]]
+def buyers_chart(advice: BuyersAdvice) -> Chart:
+    boxes = [box for box in buyer.leading(advice.cpus) if box.result.mbit_s]
     chart = Chart("What a real box should do", "Bars are the real-box range, and dots the figure, with one server.")
     with drawing(chart, 0.85 + 0.19 * len(boxes)) as axes:
         for place, box in enumerate(boxes):
-            low, high = (box[f"hardware_mbit_s_{end}"] or box["mbit_s"] for end in ("low", "high"))
-            axes.barh(place, high - low, 0.55, left=low, color=_VERDICT_COLOURS[box["verdict"]])
-            axes.plot(box["mbit_s"], place, "o", color="black", markersize=4)
-        need = max((box["need_mbit_s"] for box in boxes), default=advice["need_mbit_s"])
+            low, high = (
+                end or box.result.rate for end in (box.result.hardware_mbit_s_low, box.result.hardware_mbit_s_high)
+            )
+            axes.barh(place, high - low, 0.55, left=low, color=_VERDICT_COLOURS[box.verdict])
+            axes.plot(box.result.rate, place, "o", color="black", markersize=4)
+        need = max((box.need_mbit_s for box in boxes), default=advice.need_mbit_s)
         axes.axvline(need, color="black", linestyle="--", linewidth=1)
         axes.annotate(
             f"needed: {number(need)}", (need, 1), xycoords=("data", "axes fraction"), ha="center", va="bottom"
         )
-        axes.set_yticks(range(len(boxes)), [f"{fitting(box['title'], 28)}: {box['verdict']}" for box in boxes], size=8)
+        axes.set_yticks(range(len(boxes)), [f"{fitting(box.title, 28)}: {box.verdict}" for box in boxes], size=8)
         axes.set(xlim=(0, axes.get_xlim()[1] * 1.04), ylim=(len(boxes) - 0.5, -0.5), xlabel="Mbit/s")
         axes.grid(axis="x")
     return chart

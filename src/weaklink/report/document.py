@@ -1,21 +1,20 @@
 """A run's report, as one offline HTML file or as Markdown."""
 
-import shlex
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
-from typing import Any
 
+from weaklink.command_line import for_a_shell
 from weaklink.cpu.ranges import RANGES
 from weaklink.report import buyer
 from weaklink.report.answer import answer
 from weaklink.report.gate import gate_table, headline
 from weaklink.report.markdown import escaped, markdown_table
 from weaklink.report.table import Table, results_table
-from weaklink.results.summary import Run
-from weaklink.results.verdict import GateResult
+from weaklink.results.buying import BuyersAdvice
+from weaklink.results.run import Run
+from weaklink.scenario.algorithms import Weakness
 
 _MOST_NAMED = 3
-_BUYERS_APPENDIX = {"cpus": "Every box, with one server", "several_processes": "Every box that several processes help"}
 
 
 @dataclass(frozen=True)
@@ -31,21 +30,25 @@ class _Content:
 
 
 def _content(run: Run, findings: Sequence[str], tables: Sequence[Table]) -> _Content:
-    gates = [GateResult.from_stored(run.facts["gate"])] if "gate" in run.facts else []
+    facts = run.facts
+    gates = [facts.gate] if facts.gate else []
     content = _Content(
         run.name,
-        run.facts["scenario"].get("description", ""),
+        facts.scenario.description,
         [*map(headline, gates), *(findings or answer(run))],
-        [*run.facts.get("warnings", []), *run.facts.get("config_notes", []), *_safety_warnings(run)],
+        [*facts.warnings, *facts.config_notes, *_safety_warnings(run)],
         [*map(gate_table, gates), *tables, *_case_tables(run)],
-        shlex.join(["weaklink", *(run.facts.get("command") or ["run", run.name])]),
+        for_a_shell(facts.command or ["run", run.name]),
         _facts(run),
         [],
     )
-    if not buyer.is_buyers(run.facts):
+    if not isinstance(advice := facts.advice, BuyersAdvice):
         return content
-    advice = run.facts["advice"]
-    everything = [buyer.table(advice[key], title) for key, title in _BUYERS_APPENDIX.items() if advice[key]]
+    by_title = {
+        "Every box, with one server": advice.cpus,
+        "Every box that several processes help": advice.several_processes,
+    }
+    everything = [buyer.table(boxes, title) for title, boxes in by_title.items() if boxes]
     appendix = [*everything, *(replace(table, title=f"The lab: {table.title.lower()}") for table in content.tables)]
     return replace(
         content, title=buyer.question(advice), description="", tables=buyer.tables(advice), appendix=appendix
@@ -61,35 +64,37 @@ def _case_tables(run: Run) -> Iterator[Table]:
 
 
 def _safety_warnings(run: Run) -> Iterator[str]:
-    """One line for each kind of weakness."""
-    kinds: dict[str, list[str]] = {}
-    for reason in dict.fromkeys(reason for row in run.rows if row.mbit_s for reason in row.weaknesses.values()):
-        subject, _, predicate = reason.partition(" ")
-        kinds.setdefault(predicate, []).append(subject)
-    for predicate, subjects in kinds.items():
-        others = subjects[1:]
-        more = f" and {len(others) - _MOST_NAMED} more" * (len(others) > _MOST_NAMED)
-        alike = f" The same goes for {', '.join(others[:_MOST_NAMED])}{more}."
-        yield f"Unsafe, however fast: {subjects[0]} {predicate}.{alike * bool(others)}"
+    """Yields one line for each kind of danger."""
+    by_danger: dict[str, list[Weakness]] = {}
+    for each in dict.fromkeys(each for row in run.rows if row.mbit_s for each in row.weaknesses.values()):
+        by_danger.setdefault(each.danger, []).append(each)
+    for first, *others in by_danger.values():
+        more = f" and {len(others) - _MOST_NAMED} more" if len(others) > _MOST_NAMED else ""
+        alike = f" The same goes for {', '.join(each.what for each in others[:_MOST_NAMED])}{more}." if others else ""
+        yield f"Unsafe, however fast: {first}.{alike}"
 
 
 def _facts(run: Run) -> dict[str, str]:
-    scenario = run.facts["scenario"]
-    facts: dict[str, Any] = {
-        "started": run.facts["started_at"],
-        **run.facts.get("host", {}),
-        **run.facts.get("tools", {}),
+    facts, host, tools = run.facts, run.facts.host, run.facts.tools
+    found = {
+        "started": facts.started_at,
+        "machine": host.machine,
+        "kernel": host.kernel,
+        "host CPU": host.cpu,
+        "core type": host.core_type,
+        "host cores": host.cores,
+        "cgroups": host.cgroups,
+        "backend": f"{host.backend}, over SSH" if host.over_ssh else host.backend,
+        "engine": host.engine,
+        **{name.replace("_", " "): version for name, version in vars(tools).items()},
+        "host's openssl": facts.host_openssl,
+        "build under test": facts.build and facts.build.name,
+        "shards": len(facts.merged or ()),
     }
-    facts |= {"host's openssl": run.facts.get("host_openssl")}
-    facts |= {"build under test": run.facts.get("build", {}).get("name"), "shards": len(run.facts.get("merged", []))}
-    for name, title in {"seconds": "seconds per sample", "repeats": "repeats"}.items() if run.rows else ():
-        facts[title] = f"{scenario[name]}{' or more' * (name in scenario.get('left_open', ()))}"
-    names = {"cpu": "host CPU", "cores": "host cores"}
-    return {
-        names.get(name, name.replace("_", " ")): str(value)
-        for name, value in facts.items()
-        if value and name != "cores_used"
-    }
+    if run.rows:
+        found["seconds per sample"] = facts.scenario.seconds or "sized to each case"
+        found["repeats"] = facts.scenario.repeats or "as many as each case needs"
+    return {name: str(value) for name, value in found.items() if value}
 
 
 def as_html(run: Run, findings: Sequence[str], tables: Sequence[Table], charts: Sequence[object]) -> str:

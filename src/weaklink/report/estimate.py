@@ -5,30 +5,47 @@ from collections.abc import Sequence
 from weaklink.cpu.kernel_vpns import KernelEstimate
 from weaklink.cpu.ranges import RANGES
 from weaklink.report.table import Table, number, span
-from weaklink.results.summary import Result, Run
+from weaklink.results.estimates import Estimates
+from weaklink.results.result import Result
 from weaklink.scenario.case import shown
 
 _TITLES = {"openvpn-dco": "with DCO", "wireguard": "WireGuard"}
 KERNEL_HINT = "Kernel offload (DCO) and WireGuard are often several times as fast."
 
 
-def estimate_table(run: Run, kernel: Sequence[KernelEstimate]) -> Table:
-    axes = [axis for axis in run.axes if axis != "cpu"] or ["cipher"]
+def estimate_json(found: Estimates) -> dict[str, object]:
+    return {
+        "kind": "estimate",
+        "scenario": {"name": found.name},
+        "cpu_titles": found.cpu_titles,
+        "for_the_lab": found.for_the_lab,
+        "cases": [row.columns() for row in found.rows],
+        "kernel_vpns": list(map(vars, found.kernel_vpns)),
+    }
+
+
+def estimate_table(estimates: Estimates) -> Table:
+    kernel = estimates.kernel_vpns
+    axes = [axis for axis in estimates.axes if axis != "cpu"] or ["cipher"]
     by_vpn = {vpn: {each.cpu: each for each in kernel if each.vpn == vpn} for vpn in _TITLES}
     rows = [
         [
-            *(row.case.cpu, run.title(row.case.cpu), *(shown(row.settings[axis]) for axis in axes)),
+            *(
+                row.case.cpu,
+                estimates.cpu_titles.get(row.case.cpu, row.case.cpu),
+                *(shown(row.settings[axis]) for axis in axes),
+            ),
             *(number(row.mbit_s) or row.status, span(row.hardware_mbit_s_low, row.hardware_mbit_s_high)),
             *(row.bottleneck or "", row.evidence or ""),
             *(cell for found in by_vpn.values() for cell in _kernel_cells(found.get(row.case.cpu))),
             "" if row.mbit_s else row.note or "",
         ]
-        for row in (run.rows if run.axes != ["cpu"] else sorted(run.rows, key=_fastest_first))
+        for row in (estimates.rows if estimates.axes != ["cpu"] else sorted(estimates.rows, key=_fastest_first))
     ]
     kernel_headers = [header for title in _TITLES.values() for header in (title, "real box")]
     headers = ["cpu", "box", *axes, "Mbit/s", "real box", "limit", "evidence", *kernel_headers, "note"]
     title = "Estimates from the CPU profiles. Nothing was measured."
-    return Table(headers, rows, title, _notes(run, kernel)).without_empty_columns()
+    return Table(headers, rows, title, _notes(estimates.rows, kernel)).without_empty_columns()
 
 
 def _fastest_first(row: Result) -> float:
@@ -44,8 +61,8 @@ def _kernel_cells(found: KernelEstimate | None) -> tuple[str, str]:
     ) or "untested"
 
 
-def _notes(run: Run, kernel: Sequence[KernelEstimate]) -> list[str]:
-    found = {row.evidence for row in run.rows}
+def _notes(rows: Sequence[Result], kernel: Sequence[KernelEstimate]) -> list[str]:
+    found = {row.evidence for row in rows}
     held = [f"{each.share_in_words} for {level}" for level, each in RANGES.items() if level in found and each.reports]
     held += [f"{RANGES['wireguard'].share_in_words} for WireGuard"] * any(each.tested for each in kernel)
     notes = [f"Real reports inside the range: {', '.join(held)}. See `weaklink validate --blind`."] * bool(held)

@@ -5,7 +5,8 @@ import io
 from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 
-from weaklink.results.summary import COLUMNS, Run
+from weaklink.results.result import COLUMNS
+from weaklink.results.run import Run
 from weaklink.scenario.case import SETTINGS, label, shown
 
 
@@ -36,13 +37,12 @@ def run_as_csv(run: Run) -> str:
 def run_as_json(run: Run) -> dict[str, Any]:
     timings = {"timings": run.timings} if run.timings else {}
     cases = [row.columns() for row in run.rows]
-    return {"folder": str(run.folder), **run.facts, "sources": run.sources, "cases": cases, **timings}
+    return {"folder": str(run.folder), **run.facts.as_json(), "sources": run.sources, "cases": cases, **timings}
 
 
 def run_as_benchmark(run: Run) -> list[dict[str, object]]:
     """For github-action-benchmark's customBiggerIsBetter. A case's name is the same from run to run."""
-    host, tools = run.facts.get("host", {}), run.facts.get("tools", {})
-    extra = f"Host CPU: {host.get('cpu', 'not known')}. OpenVPN {tools.get('openvpn', 'not known')}."
+    extra = f"Host CPU: {run.facts.host.cpu or 'not known'}. OpenVPN {run.facts.tools.openvpn or 'not known'}."
     return [
         {
             "name": label(row.settings, SETTINGS),

@@ -9,11 +9,9 @@ from weaklink.results.verdict import (
     EXIT_CODES,
     FAILED,
     INCONCLUSIVE,
-    OFFLOAD,
     PASS,
     REGRESSION,
     SKIPPED,
-    THE_CONFIG,
     UNSUPPORTED,
     CaseVerdict,
     GateResult,
@@ -28,22 +26,24 @@ def _change(case: CaseVerdict, metric: Metric) -> tuple[str, str]:
     return percent_change(ratio), change_span(low, high)
 
 
+def _note(case: CaseVerdict) -> str:
+    return f"{case.note}. To accept that, add {case.accepted_by}" if case.accepted_by else case.note
+
+
 def detail(gate: GateResult, case: CaseVerdict) -> str:
     change = "{} ({})".format(*_change(case, parse_metric(gate.metric))) if case.ratio else ""
-    return "; ".join(filter(None, (change, case.note)))
+    return "; ".join(filter(None, (change, _note(case))))
 
 
 def headline(gate: GateResult) -> str:
     deciding = [case for case in gate.cases if case.verdict == gate.verdict]
-    measured = [case for case in gate.cases if case.case not in (THE_CONFIG, OFFLOAD)]
+    measured = [case for case in gate.cases if case.about == "case"]
     if all(case.verdict == SKIPPED for case in gate.cases):
         return "Inconclusive: no case could be compared."
     if not (count := sum(case in measured for case in deciding)):
-        return (
-            f"{gate.verdict.capitalize()}: {deciding[0].note.split('. ')[0].removesuffix('.')}."
-            if deciding
-            else "Inconclusive."
-        )
+        if deciding and deciding[0].about == "offload":
+            return "Regression: the candidate loses kernel offload (DCO), which can cost more than any cipher."
+        return f"{gate.verdict.capitalize()}: {deciding[0].note}." if deciding else "Inconclusive."
     cases, limit, metric = (
         f"{count} of {len(measured)} cases",
         f"{gate.threshold_percent:g}%",
@@ -64,7 +64,7 @@ def gate_table(gate: GateResult) -> Table:
     rows = [
         [
             *(case.case, case.verdict, *map(number, (case.base_mbit_s, case.mbit_s, case.base_value, case.value))),
-            *(*_change(case, metric), str(case.pairs or ""), case.note),
+            *(*_change(case, metric), str(case.pairs or ""), _note(case)),
         ]
         for case in sorted(gate.cases, key=lambda case: order.index(case.verdict))
     ]

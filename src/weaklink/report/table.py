@@ -5,7 +5,8 @@ from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 
-from weaklink.results.summary import Result, Run
+from weaklink.results.result import Result
+from weaklink.results.run import Run
 from weaklink.scenario.case import shown
 
 _FIGURE = re.compile(r"[-+]?[\d.,]+(e[-+]\d+)?%?( ?(–|to) ?[-+]?[\d.,]+%?)?")

@@ -1,16 +1,20 @@
-"""A change that was tried, weighed against the set-up as it stands."""
+"""Advice on one box: the changes that were tried, each weighed against the set-up as it stands."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
+from typing import Literal
+
+from pydantic import BaseModel, ConfigDict
 
 from weaklink.cpu.ranges import RANGES, real_box_gain
 from weaklink.results.metrics import LATENCY
-from weaklink.results.summary import Result
-from weaklink.scenario.case import source_of, written
+from weaklink.results.result import Result
+from weaklink.scenario.case import Value, source_of, written
 
 _SMALLEST_GAIN, _SMALLEST_RELIEF = 1.03, 1.25  # in speed and in delay, that are worth an edit
 _LEAST_SPEED_KEPT = 0.8  # by a cure for delay
 _FALSE_WINS = 0.05
+Aim = Literal["throughput", "latency"]
 
 
 @dataclass
@@ -18,7 +22,7 @@ class TriedChange:
     """Its fields are those of the JSON output."""
 
     change: str
-    settings: dict[str, object]
+    settings: dict[str, Value]
     mbit_s: float | None
     bottleneck: str | None
     evidence: str | None
@@ -29,13 +33,14 @@ class TriedChange:
     beats_noise: bool = False
     advised: bool = False
     edits: Sequence[str] = ()
-    source: str = "measured"
+    source: str = ""  # of its gain: modelled, measured or partly measured
     hardware_ratio_low: float | None = None
     hardware_ratio_high: float | None = None
-    aim: str = "throughput"  # or latency: the ratios are then of the delay before ÷ after
+    aim: Aim = "throughput"  # for latency, the ratios are then of the delay before ÷ after
     loaded_rtt_ms: float | None = None
     diff: Sequence[str] = ()
     other_end: str = ""
+    kind: str = ""  # changes of one kind exclude each other
 
     @property
     def is_unsure(self) -> bool:
@@ -44,10 +49,36 @@ class TriedChange:
         ) and not self.beats_noise
 
 
+@dataclass
+class OffloadAdvice:
+    """What it takes for a config to use kernel offload (DCO), and what that may give."""
+
+    usable: bool
+    published_gain: float
+    estimated_mbit_s: float | None
+    needs: str
+    usable_after_edit: bool = True
+    diff: list[str] = field(default_factory=list)
+    by_hand: list[str] = field(default_factory=list)
+    other_end: str = ""
+    measured: bool = False
+
+
+class BoxAdvice(BaseModel):
+    model_config = ConfigDict(defer_build=True)
+
+    current: Result
+    changes: list[TriedChange]  # the greatest gain first
+    combined: list[TriedChange]
+    call: Result | None = None  # the set-up as it stands, with a call beside its load
+    diff: list[str] = []
+    dco: OffloadAdvice | None = None
+
+
 def weighed(
-    title: str, settings: Mapping[str, object], result: Result, current: Result, tries: int, aim: str
+    title: str, settings: Mapping[str, object], result: Result, current: Result, tries: int, aim: Aim
 ) -> TriedChange:
-    shown: dict[str, object] = {name: written(value) for name, value in settings.items()}
+    shown = {name: written(value) for name, value in settings.items()}
     entry = TriedChange(title, shown, result.mbit_s, result.bottleneck, result.evidence, result.note, aim=aim)
     entry.loaded_rtt_ms = result.loaded_rtt_ms
     differing = [name for name in settings if getattr(result.case, name) != getattr(current.case, name)]

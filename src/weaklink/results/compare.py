@@ -1,14 +1,17 @@
 """Ratios between the cases of one run, and changes between two runs."""
 
 import statistics
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from typing import Any
+from typing import Literal
 
 from weaklink.cpu.ranges import real_box_gain
 from weaklink.errors import InputError, quoted, suggestion
+from weaklink.results.likeness import differences, is_same_build
 from weaklink.results.metrics import THROUGHPUT, Metric
-from weaklink.results.summary import Result, Run
+from weaklink.results.result import Result
+from weaklink.results.run import Run
+from weaklink.results.statistics import FEWEST_SAMPLES, Estimate
 from weaklink.scenario.case import SETTINGS, Value, label, shown, written
 from weaklink.scenario.document import normal_key
 from weaklink.scenario.matching import counterparts, match
@@ -57,6 +60,40 @@ def narrowed(run: Run, conditions: Sequence[str]) -> Run:
     return run
 
 
+@dataclass(frozen=True)
+class BySetting:
+    by: str
+    baseline: Value
+    time_ratios: list[TimeRatios]
+    without_partner: list[str]
+
+
+def by_setting(run: Run, typed: str, baseline: str | None) -> BySetting:
+    if (axis := setting_name(typed, "--by")) not in run.axes:
+        raise InputError(f"--by {axis}: it has one value in this run. What varies: {', '.join(run.axes) or 'nothing'}.")
+    fastest = max(run.rows, key=lambda row: row.speed.value if row.speed else 0)
+    base = value_in(run, axis, baseline, "--baseline") if baseline else fastest.settings[axis]
+    if not (ratios := time_ratios(run, axis, base)):
+        raise InputError(f"--baseline {shown(base)}: none of its cases was measured. Choose another.")
+    compared = {each.value for each in ratios}
+    unmatched = (shown(row.settings[axis]) or "default" for row in run.rows if row.settings[axis] not in compared)
+    return BySetting(axis, base, ratios, list(dict.fromkeys(unmatched)))
+
+
+@dataclass(frozen=True)
+class Ranked:
+    rank: int
+    result: Result
+    time_ratio: float  # against the first
+
+
+def ranked_by_speed(run: Run) -> list[Ranked]:
+    """`speed` may stand for another metric; see Run.by."""
+    speeds = [(row.speed.value, row) for row in run.rows if row.speed and row.mbit_s]
+    speeds.sort(key=lambda pair: -pair[0])
+    return [Ranked(rank, row, speeds[0][0] / speed) for rank, (speed, row) in enumerate(speeds, 1)]
+
+
 def time_ratios(run: Run, axis: str, baseline: Value) -> list[TimeRatios]:
     """Fastest first. A value with no measured partner is left out."""
     groups: dict[Value, list[Result]] = {}
@@ -81,66 +118,54 @@ def ranking(run: Run) -> list[Result]:
     return sorted((row for row in run.rows if row.mbit_s), key=lambda row: -row.rate)
 
 
-def compare_runs(first: Run, second: Run, metric: Metric = THROUGHPUT) -> dict[str, Any]:
-    """`ratio` is the second's speed ÷ the first's; by another metric too, above 1 is better."""
-    better, worse = ("better", "worse") if metric.is_of_a_call else ("faster", "slower")
-    listed = [name for run in (first, second) for name in run.facts["scenario"]["listed"]]
+@dataclass(frozen=True)
+class ComparedCase:
+    case: str
+    a: Result
+    b: Result
+    ratio: Estimate | None  # b's speed ÷ a's; by another metric too, above 1 is better
+    verdict: Literal["better", "worse", "within noise", "too few samples", "not measured"]
+    hardware_ratios: tuple[float, float] | None
+
+
+@dataclass(frozen=True)
+class Comparison:
+    metric: Metric
+    cases: list[ComparedCase]
+    changed_settings: list[str]
+    sources: dict[str, str]
+    only_in_a: list[str]
+    only_in_b: list[str]
+    warnings: list[str]
+
+
+def compare_runs(first: Run, second: Run, metric: Metric = THROUGHPUT) -> Comparison:
+    listed = [*first.facts.scenario.listed, *second.facts.scenario.listed]
     matching = match([row.case for row in first.rows], [row.case for row in second.rows], listed)
-    axes, cases = matching.axes or ["cpu", "cipher"], []
-    builds = {run.facts.get("build", {}).get("fingerprint") for run in (first, second)}
-    is_measured = len(builds) > 1 or any(source != "modelled" for source in matching.sources.values())
-    for old, new in ((first.rows[i], second.rows[j]) for i, j in matching.pairs):
-        ratio = new.speed_against(old)
-        low, high = ratio.interval() if ratio else (None, None)
-        if ratio and min(old.samples, new.samples) < 2:
-            verdict = "too few samples"
-        elif low and high:
-            verdict = better if low > 1 else worse if high < 1 else "within noise"
-        else:
-            verdict = f"{old.status} in A, {new.status} in B"
-        real = (
-            real_box_gain(low, high)
-            if low and high and is_measured and new.evidence and not metric.is_of_a_call
-            else (None, None)
-        )
-        cases.append(
-            {
-                "case": label(
-                    old.settings | {name: new.settings[name] for name in axes if new.settings[name] is not None}, axes
-                )
-            }
-            | {
-                f"{side}_{name}": getattr(row, name)
-                for side, row in (("a", old), ("b", new))
-                for name in ("mbit_s", "idle_rtt_ms", metric.column)
-            }
-            | {"ratio": ratio and ratio.value, "ratio_low": low, "ratio_high": high, "verdict": verdict}
-            | dict(zip(("hardware_ratio_low", "hardware_ratio_high"), real, strict=True))
-        )
-    return {
-        "metric": metric.column,
-        "cases": cases,
-        "changed_settings": matching.changes_in_words(),
-        "sources": matching.sources,
-        "only_in_a": [label(first.rows[i].settings, axes) for i in matching.only_first],
-        "only_in_b": [label(second.rows[j].settings, axes) for j in matching.only_second],
-        "warnings": differences(first.facts, second.facts),
-    }
+    axes = matching.axes or ["cpu", "cipher"]
+    is_measured = not is_same_build(first.facts, second.facts) or any(
+        source != "modelled" for source in matching.sources.values()
+    )
+    has_real_box_range = is_measured and not metric.is_of_a_call
+    return Comparison(
+        metric,
+        [_compared(first.rows[i], second.rows[j], axes, has_real_box_range) for i, j in matching.pairs],
+        matching.changes_in_words(),
+        matching.sources,
+        [label(first.rows[i].settings, axes) for i in matching.only_first],
+        [label(second.rows[j].settings, axes) for j in matching.only_second],
+        differences(first.facts, second.facts),
+    )
 
 
-def differences(first: Mapping[str, Any], second: Mapping[str, Any]) -> list[str]:
-    """What else than their settings could make two runs differ."""
-
-    def differing(key: str) -> list[tuple[str, Any, Any]]:
-        ours, theirs = first.get(key, {}), second.get(key, {})
-        return [(name, ours[name], theirs[name]) for name in ours if name in theirs and ours[name] != theirs[name]]
-
-    return [
-        *(f"The profile {name} differs between the two." for name, _, _ in differing("profiles")),
-        *(f"The version of {name} differs: {old} against {new}." for name, old, new in differing("tools")),
-        *(
-            f"The host's {name} differs: {old} against {new}."
-            for name, old, new in differing("host")
-            if name in ("cpu", "core_type", "box", "backend")
-        ),
-    ]
+def _compared(old: Result, new: Result, axes: Sequence[str], has_real_box_range: bool) -> ComparedCase:
+    name = label(old.settings | {axis: new.settings[axis] for axis in axes if new.settings[axis] is not None}, axes)
+    if not (ratio := new.speed_against(old)):
+        return ComparedCase(name, old, new, None, "not measured", None)
+    low, high = ratio.interval()
+    real = real_box_gain(low, high) if has_real_box_range and new.evidence else None
+    if min(old.samples, new.samples) < FEWEST_SAMPLES:
+        return ComparedCase(name, old, new, ratio, "too few samples", real)
+    if low <= 1 <= high:
+        return ComparedCase(name, old, new, ratio, "within noise", real)
+    return ComparedCase(name, old, new, ratio, "better" if low > 1 else "worse", real)

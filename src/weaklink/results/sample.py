@@ -4,6 +4,7 @@ from dataclasses import dataclass, field, fields
 from typing import Any
 
 from weaklink.errors import SampleError, Unsupported
+from weaklink.tools.kernel import Quota
 
 
 @dataclass(slots=True, kw_only=True)
@@ -38,6 +39,30 @@ class Figures:
     call_loss_percent: float | None = None
 
 
+@dataclass(frozen=True)
+class TwinCosts:
+    """CPU seconds a byte, on each limited node."""
+
+    assumed: dict[str, float]  # by the quotas
+    measured: dict[str, float]
+    spent: float  # the share of its quota that the twin got
+
+
+@dataclass(kw_only=True)
+class Details:
+    """How a sample came about, as its column `details` holds it."""
+
+    seconds: float
+    reading_seconds: float  # that reading all counters took
+    quotas: dict[str, Quota]  # by slot
+    masks: dict[str, dict[str, str]]  # by node
+    cpu_seconds: dict[str, float]  # by slot
+    round_trips_ms: list[float]
+    impairment: str | None
+    sack: str | None
+    twin: TwinCosts | None = None
+
+
 @dataclass(slots=True, kw_only=True)
 class Sample(Figures):
     mbit_s: float | None = None  # the product of the next three
@@ -55,7 +80,7 @@ class Sample(Figures):
     device_share: float | None = None  # of a host core, that an emulated one amounted to
     cost_against_stock: dict[str, float] = field(default_factory=dict)  # CPU time per byte, on each limited node
     # For the record. The program never reads these two.
-    details: dict[str, object] | None = None
+    details: Details | None = None
     iperf3: list[dict[str, Any]] | None = None
 
     @property

@@ -9,6 +9,7 @@ from dataclasses import dataclass
 _SPREAD_OF_FULL_LINK, SPREAD_WITH_TWIN, _SPREAD_OTHERWISE = 0.015, 0.025, 0.12
 _NOISIEST_HOST = 4  # times those
 CALIBRATION_ERROR = 0.01  # what the twin does not cancel, and repeating a sample does not shrink
+FEWEST_SAMPLES = 2  # that have a spread; enough for a figure that is the profile's by construction
 _MOST_BORROWED = 8  # degrees of freedom; so a case that is noisier than its kind soon shows it
 _WIDEST_LOG = 50  # keeps exp() finite
 _MEDIAN_PENALTY = 1.2  # a median's standard error, against a mean's

@@ -1,8 +1,4 @@
-"""run.sqlite: the record of a run. Every change is committed as it is made.
-
-Its columns follow from the table of settings and from a sample's fields. A run that lacks one, because it is older,
-reads as if it had the default.
-"""
+"""run.sqlite: the record of a run. Every change is committed as it is made, and none names a home folder."""
 
 import fcntl
 import json
@@ -11,40 +7,24 @@ import os
 import sqlite3
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import closing, contextmanager
+from dataclasses import asdict
 from datetime import datetime, timezone
 from pathlib import Path
-from typing import Annotated
-
-from pydantic import BaseModel, Field, PositiveInt
 
 from weaklink.errors import HostError, InputError
+from weaklink.files import without_home, without_homes
 from weaklink.outputs import hand_to_user, make_folder
+from weaklink.results.facts import Facts
 from weaklink.results.folder import DATABASE, database_of
+from weaklink.results.run import Run
 from weaklink.results.sample import FIGURE_COLUMNS, Sample
-from weaklink.results.summary import CaseRecord, Noise, Run, summarise
-from weaklink.results.timing import Timing
-from weaklink.scenario.case import NODES, SETTINGS, Case
+from weaklink.results.summary import CaseRecord, Noise, summarise
+from weaklink.results.tables import APPLICATION_ID, FORMAT_VERSION, SCHEMA, as_column, insert, rows_of, version_of
+from weaklink.results.timing import Timing, checked_timing
+from weaklink.results.upgrade import upgraded
+from weaklink.scenario.case import NODES, Case
 
-FORMAT_VERSION = 1
-_APPLICATION_ID = 0x574B4C4B  # "WKLK"
 _BESIDE_SETTINGS = ("evidence", "evidence_note", "published_mbit_s", "problem", "reason")
-_SCHEMA = f"""
-PRAGMA application_id = {_APPLICATION_ID};
-PRAGMA user_version = {FORMAT_VERSION};
-CREATE TABLE run (key TEXT PRIMARY KEY, value TEXT NOT NULL);
-CREATE TABLE cases (
-    id INTEGER PRIMARY KEY, {", ".join(SETTINGS)},
-    evidence TEXT, evidence_note TEXT, published_mbit_s REAL,
-    problem TEXT CHECK (problem IN ('impossible', 'unsupported', 'failed')), reason TEXT
-);
-CREATE TABLE samples (
-    id INTEGER PRIMARY KEY, case_id INTEGER NOT NULL REFERENCES cases, taken_at TEXT NOT NULL, kept INTEGER NOT NULL,
-    {", ".join(f"{name} REAL" for name in FIGURE_COLUMNS)},
-    bottleneck TEXT, notes TEXT NOT NULL, details TEXT NOT NULL, iperf3 TEXT NOT NULL
-);
-CREATE INDEX samples_of_case ON samples (case_id);
-CREATE TABLE timings (id INTEGER PRIMARY KEY, fields TEXT NOT NULL);
-"""
 _NEEDS_RECOVERY = "A run was killed while writing to it. Read it once as its owner, or read a copy of its folder."
 # By SQLite's own message, since Python 3.10 does not give its error codes.
 _CURES = {
@@ -56,10 +36,6 @@ _CURES = {
 }
 
 
-def _json(value: object) -> str:
-    return json.dumps(value, separators=(",", ":"), allow_nan=False)
-
-
 def now() -> str:
     return datetime.now(timezone.utc).strftime("%Y-%m-%dT%H:%M:%SZ")
 
@@ -69,6 +45,7 @@ class Store:
 
     def __init__(self, folder: Path, connection: sqlite3.Connection) -> None:
         self.folder, self._connection = folder, connection
+        self._facts_written: dict[str, str] = {}
 
     @contextmanager
     def _writing(self) -> Iterator[None]:
@@ -78,62 +55,51 @@ class Store:
         except sqlite3.Error as error:
             raise HostError(f"{self.folder / DATABASE}: cannot write: {error}. Free some space.") from None
 
-    def _insert(self, table: str, rows: Iterable[Mapping[str, object]], verb: str = "INSERT") -> None:
-        """Table and column names come from this package, never from users."""
+    def _insert(self, table: str, rows: Iterable[Mapping[str, object]]) -> None:
         with self._writing():
-            for row in rows:
-                marks = ", ".join("?" * len(row))
-                self._connection.execute(f"{verb} INTO {table} ({', '.join(row)}) VALUES ({marks})", list(row.values()))
+            insert(self._connection, table, rows)
 
-    def record(self, facts: Mapping[str, object]) -> None:
-        self._insert("run", ({"key": key, "value": _json(value)} for key, value in facts.items()), "REPLACE")
+    def put_facts(self, facts: Facts) -> None:
+        """Writes only those that have changed."""
+        columns = {key: as_column(without_homes(value)) for key, value in facts.as_json().items()}
+        changed = {key: value for key, value in columns.items() if self._facts_written.get(key) != value}
+        self._insert("run", ({"key": key, "value": value} for key, value in changed.items()))
+        self._facts_written = columns
 
     def put_cases(self, records: Iterable[CaseRecord]) -> None:
         rows = (
             {"id": each.id, **each.case.settings(), **{name: getattr(each, name) for name in _BESIDE_SETTINGS}}
             for each in records
         )
-        self._insert("cases", rows, "REPLACE")
+        self._insert("cases", rows)
 
     def add_samples(self, case_id: int, samples: Iterable[Sample]) -> None:
-        rows = [
-            {"case_id": case_id, "taken_at": now(), "notes": _json(each.notes), "iperf3": _json(each.iperf3 or [])}
-            | {"details": _json({**(each.details or {}), "tunnel_mbit_s": each.tunnel_mbit_s})}
-            | {name: getattr(each, name) for name in ("kept", "bottleneck", *FIGURE_COLUMNS)}
-            for each in samples
-        ]
-        self._insert("samples", rows)
+        self._insert("samples", ({"case_id": case_id, "taken_at": now(), **_sample_row(each)} for each in samples))
 
     def add_timings(self, timings: Iterable[Timing]) -> None:
-        self._insert("timings", ({"fields": _json(fields)} for fields in timings))
+        self._insert("timings", ({"fields": without_home(as_column(fields))} for fields in timings))
 
     def copy_from(self, run: Path) -> None:
         with _reading(run) as source:
             self.put_cases(_records(source))
-            shared = [
-                name
-                for name in _columns(self._connection, "samples")
-                if name in _columns(source, "samples") and name != "id"
-            ]
-            self._insert("samples", map(dict, source.execute(f"SELECT {', '.join(shared)} FROM samples ORDER BY id")))
-
-    def add_missing_columns(self) -> None:
-        with self._writing():
-            for table, names in (("cases", SETTINGS), ("samples", FIGURE_COLUMNS)):
-                for name in [name for name in names if name not in _columns(self._connection, table)]:
-                    self._connection.execute(f"ALTER TABLE {table} ADD COLUMN {name}")
+            self._insert("samples", (row | {"id": None} for row in rows_of(source, "samples")))
 
 
-def _columns(connection: sqlite3.Connection, table: str) -> list[str]:
-    return [name for _, name, *_ in connection.execute(f"PRAGMA table_info({table})")]
+def _sample_row(sample: Sample) -> dict[str, object]:
+    details = asdict(sample.details) if sample.details else {}
+    return {name: getattr(sample, name) for name in ("kept", "bottleneck", *FIGURE_COLUMNS)} | {
+        "notes": as_column(without_homes(sample.notes)),
+        "details": as_column(details | {"tunnel_mbit_s": sample.tunnel_mbit_s, "bond": sample.bond_method}),
+        "iperf3": as_column(sample.iperf3 or []),
+    }
 
 
 def _records(connection: sqlite3.Connection) -> list[CaseRecord]:
     records = {
-        row["id"]: CaseRecord(row["id"], Case.from_settings(dict(row)), *(row[name] for name in _BESIDE_SETTINGS))
-        for row in connection.execute("SELECT * FROM cases ORDER BY id")
+        row["id"]: CaseRecord(row["id"], Case.from_settings(row), *(row[name] for name in _BESIDE_SETTINGS))
+        for row in rows_of(connection, "cases")
     }
-    plain = [name for name in _columns(connection, "samples") if name in ("bottleneck", *FIGURE_COLUMNS)]
+    plain = ("bottleneck", *FIGURE_COLUMNS)
     details = "json_extract(details, '$.tunnel_mbit_s'), json_extract(details, '$.bond')"
     query = f"SELECT case_id, notes, {details}, {', '.join(plain)} FROM samples WHERE kept ORDER BY id"
     for case_id, notes, rates, bond, *values in connection.execute(query):
@@ -145,7 +111,7 @@ def _records(connection: sqlite3.Connection) -> list[CaseRecord]:
         )
         _check(sample)
         records[case_id].samples.append(sample)
-    for (case_id,) in connection.execute("SELECT case_id FROM samples WHERE stalled") if "stalled" in plain else ():
+    for (case_id,) in connection.execute("SELECT case_id FROM samples WHERE stalled"):
         records[case_id].stalls += 1
     return list(records.values())
 
@@ -159,27 +125,6 @@ def _check(sample: Sample) -> None:
         raise ValueError("a sample has an unknown bottleneck, or garbled notes")
 
 
-class _ScenarioFacts(BaseModel):
-    name: Annotated[str, Field(min_length=1)]
-    listed: list[str] = []
-    fingerprint: str = ""
-
-
-class _Facts(BaseModel):
-    """Those of the run table that are taken on trust later."""
-
-    kind: str
-    started_at: str
-    scenario: _ScenarioFacts
-    shard: tuple[PositiveInt, Annotated[int, Field(ge=1, le=10**6)]] = (1, 1)
-    command: list[str] = []
-    build: dict[str, str | None] = {}
-    host: dict[str, object] = {}
-    tools: dict[str, object] = {}
-    profiles: dict[str, str] = {}
-    cpu_titles: dict[str, str] = {}
-
-
 def read_records(path: Path) -> list[CaseRecord]:
     with _reading(path) as connection:
         return _records(connection)
@@ -187,11 +132,10 @@ def read_records(path: Path) -> list[CaseRecord]:
 
 def read_run(path: Path) -> Run:
     with _reading(path) as connection:
-        facts = {key: json.loads(value) for key, value in connection.execute("SELECT key, value FROM run")}
-        scenario, noise = facts["scenario"], Noise(records := _records(connection))
-        rows = [summarise(record, noise, scenario) for record in records]
-        timings = [json.loads(fields) for (fields,) in connection.execute("SELECT fields FROM timings ORDER BY id")]
-        _Facts.model_validate(facts)
+        facts = Facts.model_validate({row["key"]: json.loads(row["value"]) for row in rows_of(connection, "run")})
+        noise = Noise(records := _records(connection))
+        rows = [summarise(record, noise, facts.scenario) for record in records]
+        timings = [checked_timing(row["fields"]) for row in rows_of(connection, "timings")]
     return Run(path.parent if path.is_file() else path, facts, rows, timings)
 
 
@@ -211,7 +155,7 @@ def _exclusive(folder: Path) -> Iterator[None]:
 
 
 @contextmanager
-def create_store(folder: Path, facts: Mapping[str, object], records: Iterable[CaseRecord] = ()) -> Iterator[Store]:
+def create_store(folder: Path, facts: Facts, records: Iterable[CaseRecord] = ()) -> Iterator[Store]:
     path = folder / DATABASE
     try:
         make_folder(folder)
@@ -225,9 +169,9 @@ def create_store(folder: Path, facts: Mapping[str, object], records: Iterable[Ca
         store = Store(folder, connection)
         try:
             with store._writing():
-                connection.executescript(_SCHEMA)
+                connection.executescript(SCHEMA)
             store.put_cases(records)
-            store.record(facts)
+            store.put_facts(facts)
         except HostError:
             path.unlink()  # it holds nothing yet, and would block the next try
             raise
@@ -236,8 +180,13 @@ def create_store(folder: Path, facts: Mapping[str, object], records: Iterable[Ca
 
 @contextmanager
 def reopen_store(folder: Path, records: Iterable[CaseRecord]) -> Iterator[Store]:
+    """To take more samples, an older run is rewritten in today's format."""
     with _exclusive(folder), closing(sqlite3.connect(folder / DATABASE)) as connection:
-        (store := Store(folder, connection)).add_missing_columns()
+        store = Store(folder, connection)
+        with store._writing():
+            if (current := upgraded(connection)) is not connection:
+                with closing(current):
+                    current.backup(connection)  # in one transaction
         store.put_cases(records)
         yield store
 
@@ -252,16 +201,16 @@ def _reading(run: Path) -> Iterator[sqlite3.Connection]:
         _trouble_reported(path),
         closing(sqlite3.connect(f"{path.resolve().as_uri()}?mode={mode}", uri=True)) as connection,
     ):
-        if connection.execute("PRAGMA application_id").fetchone()[0] != _APPLICATION_ID:
+        if connection.execute("PRAGMA application_id").fetchone()[0] != APPLICATION_ID:
             raise InputError(f"{path} is not a weaklink run, or is damaged. Name a run's folder.")
-        if (version := connection.execute("PRAGMA user_version").fetchone()[0]) > FORMAT_VERSION:
+        if (version := version_of(connection)) > FORMAT_VERSION:
             raise InputError(
                 f"{path} has the newer format {version}; this weaklink reads {FORMAT_VERSION}. Upgrade it."
             )
         if (verdict := connection.execute("PRAGMA quick_check(1)").fetchone()[0]) != "ok":
             raise sqlite3.DatabaseError(verdict.splitlines()[-1])
-        connection.row_factory = sqlite3.Row
-        yield connection
+        with closing(upgraded(connection)) as current:
+            yield current
 
 
 def _readable_database(run: Path) -> Path:

@@ -1,32 +1,27 @@
-"""A run, as one result for each case."""
+"""From a case's samples to its result."""
 
 import math
 import statistics
 from collections import defaultdict
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field, replace
-from functools import cached_property
-from pathlib import Path
-from typing import Any
 
 from weaklink.cpu.ranges import real_box_range
-from weaklink.errors import Exit
-from weaklink.results.metrics import METRICS, Metric
-from weaklink.results.sample import SUMMARISED, Figures, Sample
-from weaklink.results.statistics import CALIBRATION_ERROR, Estimate, Scatter, median_estimate, usual_spread
-from weaklink.results.timing import Timing
-from weaklink.scenario.algorithms import weakness
-from weaklink.scenario.case import NODES, SETTINGS, Case, Value, label, source_of, varying
+from weaklink.results.facts import ScenarioFacts
+from weaklink.results.metrics import METRICS
+from weaklink.results.result import Problem, Result
+from weaklink.results.sample import SUMMARISED, Sample
+from weaklink.results.statistics import (
+    CALIBRATION_ERROR,
+    FEWEST_SAMPLES,
+    Estimate,
+    Scatter,
+    median_estimate,
+    usual_spread,
+)
+from weaklink.scenario.case import NODES, Case
 
 _COUNTING_ERROR = 0.003  # iperf3 counts whole blocks, so a full link's samples can be equal and yet a little off
-_FIRST_FIGURES = SUMMARISED.index("profile_mbit_s") + 1  # later ones go last, so that no column moves
-RESULT_COLUMNS = (
-    *("status", "note", "mbit_s", "mbit_s_low", "mbit_s_high", "hardware_mbit_s_low", "hardware_mbit_s_high"),
-    *("bottleneck", "evidence", "slow_motion", "samples", "published_mbit_s", *SUMMARISED[:_FIRST_FIGURES]),
-    *("tunnel_shares_percent", "bond_method", "stalls", *SUMMARISED[_FIRST_FIGURES:]),
-)
-_FIRST_SETTINGS = list(SETTINGS).index("path_mtu") + 1
-COLUMNS = (*list(SETTINGS)[:_FIRST_SETTINGS], *RESULT_COLUMNS, *list(SETTINGS)[_FIRST_SETTINGS:])
 
 
 @dataclass(slots=True)
@@ -38,7 +33,7 @@ class CaseRecord:
     evidence: str | None = None
     evidence_note: str | None = None
     published_mbit_s: float | None = None
-    problem: str | None = None  # impossible, unsupported or failed
+    problem: Problem | None = None
     reason: str | None = None
     samples: list[Sample] = field(default_factory=list)
     stalls: int = 0  # samples that were taken again for that
@@ -77,91 +72,6 @@ def _is_of_a_pair(samples: Sequence[Sample]) -> bool:
     return any(sample.common_error_percent for sample in samples)
 
 
-@dataclass(slots=True, kw_only=True)
-class Result(Figures):
-    id: int
-    case: Case
-    settings: dict[str, Value]  # the case, as its columns hold it
-    problem: str | None = None
-    speed: Estimate | None = None  # Mbit/s; for ping, round trips per second
-    scores: dict[Metric, Estimate] = field(default_factory=dict)  # those of a call
-    status: str = "ok"
-    note: str | None = None
-    mbit_s: float | None = None
-    mbit_s_low: float | None = None
-    mbit_s_high: float | None = None
-    hardware_mbit_s_low: float | None = None
-    hardware_mbit_s_high: float | None = None
-    bottleneck: str | None = None
-    evidence: str | None = None
-    slow_motion: int | None = None
-    samples: int = 0
-    published_mbit_s: float | None = None
-    tunnel_shares_percent: str | None = None
-    bond_method: str | None = None
-    stalls: int = 0
-
-    @property
-    def rate(self) -> float:
-        """For sorting and drawing: mbit_s, or 0 where there is none."""
-        return self.mbit_s or 0
-
-    @property
-    def weaknesses(self) -> dict[str, str]:
-        """Why the case is unsafe to deploy, by setting."""
-        ciphers = [("cipher", cipher) for cipher in dict.fromkeys(self.case.ciphers)]
-        used = [*ciphers, ("auth", self.case.auth), ("compression", self.case.compression)]
-        return {setting: reason for setting, value in used if (reason := weakness(setting, value))}
-
-    def speed_against(self, other: "Result") -> Estimate | None:
-        comparable = (self.case.traffic == "ping") == (other.case.traffic == "ping")
-        return self.speed / other.speed if self.speed and other.speed and comparable else None
-
-    def columns(self) -> dict[str, object]:
-        return {name: self.settings[name] if name in SETTINGS else getattr(self, name) for name in COLUMNS}
-
-
-@dataclass(frozen=True)
-class Run:
-    folder: Path
-    facts: dict[str, Any]  # the run table
-    rows: list[Result]
-    timings: list[Timing] = field(default_factory=list)
-
-    @property
-    def name(self) -> str:
-        return str(self.facts["scenario"]["name"])
-
-    @cached_property
-    def axes(self) -> list[str]:
-        return varying(row.settings for row in self.rows)
-
-    @cached_property
-    def sources(self) -> dict[str, str]:
-        """Whether the differences along each axis are modelled or measured."""
-        cases = [row.case for row in self.rows]
-        return {axis: source_of(axis, cases) for axis in self.axes}
-
-    def by(self, metric: Metric) -> "Run":
-        """With that in the place of each case's speed."""
-        if not metric.is_of_a_call:
-            return self
-        return replace(self, rows=[replace(row, speed=row.scores.get(metric)) for row in self.rows])
-
-    def title(self, cpu: str) -> str:
-        """The name that people know."""
-        return str(self.facts.get("cpu_titles", {}).get(cpu, cpu))
-
-    def label(self, row: Result) -> str:
-        return label(row.settings | {"cpu": self.title(row.case.cpu)}, self.axes or ("cpu", "cipher"))
-
-    @property
-    def exit_code(self) -> Exit:
-        if "failed" in (*(row.status for row in self.rows), *(timing.get("status") for timing in self.timings)):
-            return Exit.FAILED
-        return Exit.HOST_CANNOT if any(row.problem == "unsupported" for row in self.rows) else Exit.FINE
-
-
 def estimate(record: CaseRecord, noise: Noise) -> Estimate:
     samples, is_emulated, limit = record.samples, bool(record.evidence), record.bottleneck
     usual = usual_spread(emulated=is_emulated, bottleneck=limit)
@@ -172,15 +82,14 @@ def estimate(record: CaseRecord, noise: Noise) -> Estimate:
     )
 
 
-def summarise(record: CaseRecord, noise: Noise, scenario: Mapping[str, Any]) -> Result:
-    """`scenario` is the run's fact of that name."""
-    samples, repeats, min_mbit_s = record.samples, scenario["repeats"], scenario.get("min_mbit_s")
+def summarise(record: CaseRecord, noise: Noise, scenario: ScenarioFacts) -> Result:
+    samples, repeats, min_mbit_s = record.samples, scenario.repeats or FEWEST_SAMPLES, scenario.min_mbit_s
     result = Result(id=record.id, case=record.case, settings=record.case.settings(), samples=len(samples))
     result.published_mbit_s, result.stalls = record.published_mbit_s, record.stalls
     if record.problem or not samples:
         # A failed case shows no figure, even if earlier samples passed. They stay in the database.
         result.problem = record.problem or "unmeasured"
-        result.status = "failed" if record.problem == "failed" else "skipped"
+        result.status = "failed" if record.problem in ("failed", "broken") else "skipped"
         result.note = record.reason or "not measured: the run ended first. Finish it with --resume"
         return result
 
@@ -196,7 +105,7 @@ def summarise(record: CaseRecord, noise: Noise, scenario: Mapping[str, Any]) -> 
     notes = [note for sample in samples for note in sample.notes]
     notes += [f"{len(samples)} of {repeats} samples"] if len(samples) < repeats else []
     notes += ["traffic stalled in a sample, which was taken again"] * bool(record.stalls)
-    if (precision := scenario.get("precision")) and not result.speed.is_within(precision):
+    if (precision := scenario.precision) and not result.speed.is_within(precision):
         notes.append(f"the interval is wider than precision, {precision:g}%")
     if record.case.traffic != "ping":
         _add_rate(result, result.speed, samples)

@@ -3,7 +3,7 @@
 import math
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
-from typing import Any
+from typing import Literal
 
 from weaklink.errors import Exit, Unsupported
 from weaklink.results.metrics import THROUGHPUT, Metric
@@ -23,7 +23,7 @@ EXIT_CODES = {
 }
 # One regression fails a gate, so that chance is shared out over its cases. It passes only if every case does.
 _WRONG_VERDICTS = 0.05
-THE_CONFIG, OFFLOAD = "the config", "kernel offload"  # they stand among the cases, where they decide
+About = Literal["case", "config", "offload"]  # verdicts on the last two stand among the cases, where they decide
 _FEWEST_PAIRS, PAIRS_WITHOUT_BUDGET = 3, 80
 _PAIRS_FOR_EACH_STALL = 20  # before a pass; a stall that is so rare costs about the usual threshold
 
@@ -121,6 +121,8 @@ class CaseVerdict:
     base_stalls: int = 0
     base_value: float | None = None  # of a metric other than throughput
     value: float | None = None
+    about: About = "case"
+    accepted_by: str | None = None  # the option that would make a warning of it
 
 
 @dataclass(frozen=True)
@@ -131,12 +133,6 @@ class GateResult:
     warnings: Sequence[str]
     sources: Mapping[str, str] = field(default_factory=dict)  # of each changed setting: modelled or measured
     metric: str = THROUGHPUT.column
-
-    @classmethod
-    def from_stored(cls, stored: Mapping[str, Any]) -> "GateResult":
-        cases = [CaseVerdict(**case) for case in stored["cases"]]
-        later = {name: stored[name] for name in ("sources", "metric") if name in stored}
-        return cls(stored["threshold_percent"], cases, stored["changes"], stored["warnings"], **later)
 
     @property
     def verdict(self) -> str:

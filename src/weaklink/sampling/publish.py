@@ -7,12 +7,12 @@ from weaklink.outputs import write_own_file
 from weaklink.report import document
 from weaklink.report.export import run_as_csv
 from weaklink.results.folder import REPORT, SUMMARY
-from weaklink.results.summary import Run
+from weaklink.results.run import Run
 from weaklink.timing import tables as timed
 
 
 def findings(run: Run) -> list[str]:
-    return [*run.facts.get("findings", []), *timed.findings(run)]
+    return [*(run.facts.findings or ()), *timed.findings(run)]
 
 
 def report_as_markdown(run: Run) -> str:

@@ -1,22 +1,29 @@
 """The one way to open a run. What is recorded goes to its store, and stays at hand."""
 
+import math
 import shlex
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field, replace
 from pathlib import Path
-from typing import Any
 
 from weaklink import interruption
+from weaklink.cpu.fingerprint import constants_fingerprint
 from weaklink.cpu.predict import Catalogue, Prediction, predict
-from weaklink.errors import HostError, InputError, Interrupted, Unsupported, WeaklinkError
-from weaklink.inputs import scenario_facts
-from weaklink.lab.backend import Backend
+from weaklink.errors import BrokenPath, HostError, InputError, Interrupted, Unsupported, WeaklinkError
+from weaklink.files import without_home, without_homes
+from weaklink.measure.labs import Labs, Observer
+from weaklink.measure.sampler import SampleRequest
 from weaklink.results import store as storing
+from weaklink.results.facts import WHOLE, Facts, Kind, ScenarioFacts, Shard
 from weaklink.results.folder import DATABASE, REPORT, fresh_folder, unused_folder
+from weaklink.results.likeness import is_same_build, settings_fingerprint, why_not_alike
+from weaklink.results.result import Problem, Result
+from weaklink.results.run import Run
 from weaklink.results.sample import Outcome
 from weaklink.results.statistics import Estimate
-from weaklink.results.summary import CaseRecord, Noise, Result, Run, estimate, summarise
+from weaklink.results.summary import CaseRecord, Noise, estimate, summarise
+from weaklink.results.tables import FORMAT_VERSION
 from weaklink.results.timing import Timing
 from weaklink.sampling.publish import publish
 from weaklink.scenario.case import Case
@@ -28,14 +35,15 @@ _RESUMABLE = ("scenario", "validation")
 
 @dataclass(frozen=True)
 class RunOptions:
-    kind: str = "scenario"
+    kind: Kind = "scenario"
     command: Sequence[str] = ()  # what repeats the run
     out: Path | None = None
     resume: bool = False
-    jobs: int = 1
-    shard: tuple[int, int] = (1, 1)
+    jobs: int | None = None  # by default, one for each free core
+    shard: Shard = WHOLE
     build: str | None = None  # the OpenVPN under test
     slow_motion: int = 1
+    budget_seconds: float = math.inf
 
 
 @dataclass
@@ -44,7 +52,7 @@ class Recording:
     catalogue: Catalogue
     options: RunOptions
     store: storing.Store
-    facts: dict[str, Any]
+    facts: Facts
     records: dict[Case, CaseRecord]
     timings: list[Timing] = field(default_factory=list)
 
@@ -53,6 +61,9 @@ class Recording:
 
     def predict(self, case: Case) -> Prediction:
         return predict(case, self.catalogue)
+
+    def request(self, case: Case) -> SampleRequest:
+        return SampleRequest(self.predict(case), self.scenario.seconds, self.options.build, self.options.slow_motion)
 
     def add(self, case: Case) -> None:
         if case not in self.records:
@@ -67,27 +78,35 @@ class Recording:
         record.stalls += sum(each.stalled for each in outcome.samples)
         self._noise.update(record)
         if outcome.problem:
-            record.problem = "unsupported" if isinstance(outcome.problem, Unsupported) else "failed"
-            record.reason = str(outcome.problem)
+            record.problem, record.reason = _problem_of(outcome.problem), without_home(str(outcome.problem))
             self.store.put_cases([record])
 
     def keep_timings(self, timings: Sequence[Timing]) -> None:
         self.store.add_timings(timings)
         self.timings += timings
 
-    def keep_facts(self, **facts: object) -> None:
-        if changed := {key: value for key, value in facts.items() if self.facts.get(key) != value}:
-            self.store.record(changed)
-            self.facts |= changed
+    def save_facts(self) -> None:
+        """Call this after changing `facts`."""
+        self.store.put_facts(self.facts)
+
+    def describe_lab(self, lab: Observer) -> None:
+        self.facts.host, self.facts.tools = lab.host_facts, lab.tools(self.options.build)
+        self.save_facts()
 
     def result(self, case: Case) -> Result:
-        return summarise(self.records[case], self._noise, self.facts["scenario"])
+        return summarise(self.records[case], self._noise, self.facts.scenario)
 
     def speed(self, case: Case) -> Estimate | None:
         return estimate(record, self._noise) if (record := self.records[case]).samples else None
 
     def run(self) -> Run:
         return Run(self.store.folder, self.facts, list(map(self.result, self.records)), self.timings)
+
+
+def _problem_of(error: WeaklinkError) -> Problem:
+    if isinstance(error, Unsupported):
+        return "unsupported"
+    return "broken" if isinstance(error, BrokenPath) else "failed"
 
 
 def case_record(case_id: int, case: Case, catalogue: Catalogue, build: str | None) -> CaseRecord:
@@ -108,37 +127,25 @@ def shard_cases(scenario: Scenario, shard: tuple[int, int]) -> dict[int, Case]:
 
 @contextmanager
 def open_run(
-    scenario: Scenario, options: RunOptions, backend: Backend | None, cases: Mapping[int, Case] | None = None
+    scenario: Scenario, options: RunOptions, labs: Labs | None, cases: Mapping[int, Case] | None = None
 ) -> Iterator[Recording]:
     """With these of the scenario's cases, by default its shard. However the block ends, what it kept is published."""
     earlier = _run_to_resume(scenario, options) if options.resume else None
     # A run ends with the shipped profiles that it began with, whatever a later release made of them.
-    catalogue = Catalogue(scenario.cases, scenario.files, earlier.facts.get("profiles") if earlier else None)
-    facts = {"started_at": storing.now(), **scenario_facts(scenario, catalogue), "shard": list(options.shard)}
-    if earlier and earlier.facts["scenario"].get("fingerprint") != facts["scenario"]["fingerprint"]:
-        raise InputError(
-            f"The scenario, or a file that it names, has changed since {earlier.folder} began. Start a new run."
-        )
+    catalogue = Catalogue(scenario.cases, scenario.files, earlier.facts.profiles if earlier else None)
+    facts = _first_facts(scenario, options, catalogue)
+    if earlier and (why := why_not_alike(earlier.facts, facts)):
+        raise InputError(f"{earlier.folder} and this run cannot be joined: {why}. Start a new run.")
     if options.out and not earlier:
         options = replace(options, out=unused_folder(options.out, resumable=options.kind in _RESUMABLE))
     with interruption.deferred():
-        build = {}
-        if backend:
-            build = {"name": options.build, "fingerprint": backend.prepare(options.build), "backend": backend.name}
-        if earlier:
-            if any(earlier.facts["build"][key] != build[key] for key in ("fingerprint", "backend")):
-                raise InputError(
-                    f"{earlier.folder} was measured with another backend or OpenVPN build. Start a new run."
-                )
+        if labs:
+            facts.build = replace(labs.build(options.build), name=options.build and without_home(options.build))
+        if earlier and labs:
+            _check_build(earlier, facts, labs)
             facts, records = earlier.facts, list(map(_without_failure, storing.read_records(earlier.folder)))
             opening = storing.reopen_store(earlier.folder, records)
         else:
-            facts |= {
-                "build": build,
-                "command": options.command,
-                "format_version": storing.FORMAT_VERSION,
-                "kind": options.kind,
-            }
             chosen = shard_cases(scenario, options.shard) if cases is None else cases
             records = [case_record(case_id, case, catalogue, options.build) for case_id, case in chosen.items()]
             name = f"gate-{scenario.name}" if options.kind == "gate" else scenario.name
@@ -156,6 +163,39 @@ def open_run(
             except WeaklinkError as error:
                 command = shlex.join(["weaklink", "report", str(store.folder), "--out", REPORT])
                 raise type(error)(f"{error} {_what_is_kept(recording)} For the report, run: {command}") from None
+
+
+def _first_facts(scenario: Scenario, options: RunOptions, catalogue: Catalogue) -> Facts:
+    sampling = scenario.seconds, scenario.repeats, scenario.precision, scenario.min_mbit_s
+    payloads = {name: each.digest for name, each in catalogue.payloads.items() if name in scenario.files}
+    return Facts(
+        format_version=FORMAT_VERSION,
+        kind=options.kind,
+        started_at=storing.now(),
+        command=without_homes(options.command),
+        scenario=ScenarioFacts(
+            scenario.name,
+            without_home(scenario.description),
+            without_home(scenario.text),
+            without_homes(scenario.overrides.as_settings()),
+            list(scenario.listed),
+            *sampling,
+            settings_fingerprint(scenario.cases, sampling, payloads),
+        ),
+        shard=options.shard,
+        profiles={cpu.name: without_home(cpu.text) for cpu in catalogue.with_parents()},
+        cpu_titles={cpu.name: cpu.title for cpu in catalogue.cpus.values()},
+        constants=constants_fingerprint(),
+        config_notes=scenario.config.notes if scenario.config else [],
+    )
+
+
+def _check_build(earlier: Run, facts: Facts, labs: Labs) -> None:
+    old, new = earlier.facts.build, facts.build
+    if old and new and old.fingerprint != new.fingerprint:  # a stock image may have been built anew
+        facts.tools = labs.stock_tools()
+    if not (old and new and old.backend == new.backend and is_same_build(earlier.facts, facts)):
+        raise InputError(f"{earlier.folder} was measured with another backend or OpenVPN build. Start a new run.")
 
 
 def _without_failure(record: CaseRecord) -> CaseRecord:
@@ -179,6 +219,6 @@ def _run_to_resume(scenario: Scenario, options: RunOptions) -> Run:
     if folder is None:
         raise InputError(f"There is no run of {scenario.name} under results/. Name its folder with --out.")
     earlier = storing.read_run(folder)
-    if earlier.facts.get("shard") != list(options.shard) or earlier.facts["kind"] != options.kind:
+    if (earlier.facts.shard, earlier.facts.kind) != (options.shard, options.kind):
         raise InputError(f"{folder} was started by another command, or with another --shard. Repeat that one.")
     return earlier

@@ -7,10 +7,9 @@ from dataclasses import dataclass
 from weaklink.cpu.predict import Prediction
 from weaklink.emulation.planning import is_cpu_bound
 from weaklink.results.sample import Outcome
-from weaklink.results.statistics import Estimate
+from weaklink.results.statistics import FEWEST_SAMPLES, Estimate
 from weaklink.scenario.load import Scenario
 
-FEWEST_SAMPLES = 2  # for a figure that is the profile's by construction
 _FEWEST_OTHERWISE = 3
 _USUAL_PRECISION, _MOST_USUALLY = 4.5, 8  # percent, and samples
 _MOST_WHEN_ASKED = 100
@@ -20,18 +19,25 @@ _FUTILE = 3  # once the common error is so many times the samples' own, more of 
 
 @dataclass
 class RepeatRule:
-    """Between so many samples, unless one fails. After the first, none begins past the time limit."""
+    """Takes between so many more samples, unless one fails."""
 
     fewest: int
     most: int = 0
     is_precise: Callable[[], bool] = lambda: True
-    within_seconds: float = math.inf
+    repeating_seconds: float = math.inf  # past this, only a first sample begins
+    budget_seconds: float = math.inf  # past this, none does
     failed: bool = False
 
     def wants_more(self, started: int, seconds: float) -> bool:
-        if self.failed or (started and seconds >= self.within_seconds):
+        if seconds >= self.budget_seconds or (started and seconds >= self.repeating_seconds):
             return False
-        return started < self.fewest or (started < self.most and not self.is_precise())
+        return self.samples_left(started)[1] > 0
+
+    def samples_left(self, taken: int) -> tuple[int, int]:
+        """Returns the fewest and the most that are still to come."""
+        if self.failed or (taken >= self.fewest and (taken >= self.most or self.is_precise())):
+            return 0, 0
+        return max(1, self.fewest - taken), max(self.fewest, self.most) - taken
 
     def weigh(self, outcomes: Sequence[Outcome]) -> None:
         self.failed |= bool(outcomes[0].problem)
@@ -42,9 +48,12 @@ def fewest_samples(scenario: Scenario, prediction: Prediction, build: str | None
     return scenario.repeats or (FEWEST_SAMPLES if by_construction else _FEWEST_OTHERWISE)
 
 
+def most_samples(scenario: Scenario) -> int:
+    return scenario.repeats or (_MOST_WHEN_ASKED if scenario.precision else _MOST_USUALLY)
+
+
 def rule_for(scenario: Scenario, fewest: int, taken: int, estimate: Callable[[], Estimate | None]) -> RepeatRule:
     """For a case that has `taken` samples already."""
-    most = scenario.repeats or (_MOST_WHEN_ASKED if scenario.precision else _MOST_USUALLY)
 
     def is_precise() -> bool:
         if not (speed := estimate()) or not _LEAST_FREEDOM <= speed.degrees_of_freedom < math.inf:
@@ -52,4 +61,4 @@ def rule_for(scenario: Scenario, fewest: int, taken: int, estimate: Callable[[],
         own, common = speed.reaches()
         return speed.is_within(scenario.precision or _USUAL_PRECISION) or _FUTILE * own < common
 
-    return RepeatRule(fewest - taken, most - taken, is_precise)
+    return RepeatRule(fewest - taken, most_samples(scenario) - taken, is_precise)

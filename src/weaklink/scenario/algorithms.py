@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Collection
+from dataclasses import dataclass
 from functools import partial
 
 from weaklink.errors import quoted, suggestion
@@ -115,16 +116,25 @@ def has_64_bit_block(cipher: str) -> bool:
     return cipher.startswith(("BF-", "CAST5-", "DES", "RC2-"))
 
 
-def weakness(setting: str, value: object) -> str | None:
-    """Why a value is unsafe to deploy, however fast it is."""
+@dataclass(frozen=True)
+class Weakness:
+    what: str
+    danger: str  # the rest of a sentence, which several values may share
+
+    def __str__(self) -> str:
+        return f"{self.what} {self.danger}"
+
+
+def weakness(setting: str, value: object) -> Weakness | None:
+    """Returns why a value is unsafe to deploy, however fast it is."""
     if setting == "cipher" and value == NONE:
-        return "cipher none does not encrypt"
+        return Weakness("cipher none", "does not encrypt")
     if setting == "cipher" and has_64_bit_block(str(value)):
-        return f"{value} has a 64-bit block (SWEET32)"
+        return Weakness(str(value), "has a 64-bit block (SWEET32)")
     if setting == "auth" and value == NONE:
-        return "auth none lets anyone alter packets"
+        return Weakness("auth none", "lets anyone alter packets")
     if setting == "auth" and value in ("MD4", "MD5", "MD5-SHA1", "SHA1"):
-        return f"{value} is an obsolete digest"
+        return Weakness(str(value), "is an obsolete digest")
     if setting == "compression" and value not in (None, NONE, "stub"):
-        return "compression can leak secrets (VORACLE)"
+        return Weakness("compression", "can leak secrets (VORACLE)")
     return None

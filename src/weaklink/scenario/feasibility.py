@@ -1,5 +1,8 @@
 """Combinations that no host could run."""
 
+from collections.abc import Sequence
+
+from weaklink.errors import InputError
 from weaklink.scenario.algorithms import works_with_static_key
 from weaklink.scenario.case import Case
 from weaklink.scenario.values import NO_LIMIT
@@ -35,3 +38,13 @@ def why_impossible(case: Case) -> str | None:
         ),
     )
     return next((reason for broken, reason in rules if broken), None)
+
+
+def only_case(cases: Sequence[Case]) -> Case:
+    """Returns the one set-up that advice is asked for."""
+    case = cases[0]
+    if cases[1:] or case.traffic == "ping" or not case.tunnels:
+        raise InputError("Advice is for one set-up under load. Give one --cpu, and one value in each --set.")
+    if reason := why_impossible(case):
+        raise InputError(f"This set-up cannot run: {reason}.")
+    return case

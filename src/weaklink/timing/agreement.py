@@ -3,9 +3,9 @@
 import math
 import random
 from collections.abc import Sequence
-from dataclasses import dataclass
 from statistics import NormalDist
 
+from weaklink.results.class_model import Agreement
 from weaklink.timing.protocol import Operation, Protocol
 
 _OPERATIONS = ("encrypt", "decrypt", "hash", "public-encrypt", "private-decrypt")
@@ -21,13 +21,6 @@ def random_protocols(count: int, seed: int, size: int) -> list[Protocol]:
         return tuple(Operation(name, size) for name in chance.choices(_OPERATIONS, k=sum(lengths)))
 
     return [Protocol(str(number), operations()) for number in range(count)]
-
-
-@dataclass(frozen=True)
-class Agreement:
-    wrongly_ranked_percent: float
-    ratio_error_percent: float
-    margin_percent: float  # of the first: half its 95% interval, over other draws of protocols
 
 
 def agreement(estimated: Sequence[float], measured: Sequence[float]) -> Agreement:

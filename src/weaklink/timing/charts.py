@@ -4,11 +4,9 @@ import statistics
 from collections.abc import Iterator
 from typing import Literal
 
-from numpy.polynomial import Polynomial
-
 from weaklink.report.drawing import COLOURS, Chart, drawing, legend_below, line_styles, plain_log_scales
 from weaklink.report.table import number
-from weaklink.results.summary import Run
+from weaklink.results.run import Run
 from weaklink.scenario.algorithms import DIGEST_BYTES
 from weaklink.timing.tables import forum_rule, of_test, speed_series
 
@@ -70,14 +68,13 @@ def _paired_bars(
 
 
 def _fit(run: Run) -> Iterator[Chart]:
-    if not (timings := of_test(run, "operation")) or "model" not in run.facts:
+    if not (timings := of_test(run, "operation")) or not run.facts.model:
         return
-    for name, cubic in run.facts["model"]["classes"].items():
+    for name, curve in run.facts.model.curves.items():
         sizes = sorted({each["bytes"] or 0 for each in timings})
         times = [
             [each["ns"] / 1000 for each in timings if (each["class"], each["bytes"]) == (name, size)] for size in sizes
         ]
-        curve = Polynomial([cubic[term] for term in ("a1", "a2", "a3", "a4")])
         smooth = [sizes[0] * (sizes[-1] / sizes[0]) ** (step / 60) for step in range(61)]
         chart = Chart(name.replace("_", " ").capitalize(), "Both axes are logarithmic.")
         with drawing(chart, 3) as axes:
@@ -94,9 +91,9 @@ def _fit(run: Run) -> Iterator[Chart]:
 
 
 def _trial(run: Run) -> Iterator[Chart]:
-    if not (scores := run.facts.get("scores")):
+    if not (scores := run.facts.scores):
         return
-    size = scores[len(scores) // 2]["bytes"]
+    size = scores[len(scores) // 2].bytes
     rows = [each for each in of_test(run, "protocol") if each["bytes"] == size]
     pairs = list(zip(rows[::2], rows[1::2], strict=False))[:_MOST_POINTS]
     chart = Chart(
@@ -118,9 +115,9 @@ def _trial(run: Run) -> Iterator[Chart]:
     with drawing(chart, 4) as axes:
         styles = line_styles()
         for model, name in _MODELS.items():
-            errors = [score[model]["wrongly_ranked_percent"] for score in scores]
-            axes.plot([score["bytes"] for score in scores], errors, label=name, **next(styles))
-        reported = {score["bytes"]: error for score in scores if (error := score["papers_error_percent"])}
+            errors = [getattr(score, model).wrongly_ranked_percent for score in scores]
+            axes.plot([score.bytes for score in scores], errors, label=name, **next(styles))
+        reported = {score.bytes: error for score in scores if (error := score.papers_error_percent)}
         axes.plot(list(reported), list(reported.values()), label="the error that the paper reports", **next(styles))
         axes.set(xlabel="bytes", ylabel="%", ylim=(0, None))
         axes.grid()

@@ -12,17 +12,15 @@ from weaklink.emulation.quota import grantable, quota_for, slow_motion_for
 from weaklink.emulation.twin import out_of_step
 from weaklink.errors import HostError, InputError, SampleError
 from weaklink.lab.commands import last_lines, run_command
-from weaklink.lab.running import Lab, Launch
+from weaklink.measure.labs import Observer
 from weaklink.results.timing import Timing
 from weaklink.tools import clock, keys
-from weaklink.tools.kernel import Quota
 from weaklink.tools.mask import mask_for
 from weaklink.tools.openssl import parse_speed, speed_arguments
 
 _ANCHOR_BYTES = 1500  # a full packet
 _SLOT, _TWIN_SLOT = core_slot("device", 0), TWIN_LANE + "device"
 _SIZING_SHARE = 0.3  # of a host core, for the first look at an algorithm's speed
-_LONGEST_SECONDS = 600
 Rates = Sequence[float]  # bytes per second; or signs and verifies per second
 
 
@@ -62,14 +60,14 @@ class EmulatedSpeed:
     So the level is the profile's, and how it changes with size is the host's OpenSSL's.
     """
 
-    lab: Lab
+    lab: Observer
     _host_rates: dict[tuple[str, frozenset[str]], float] = field(default_factory=dict)
 
     def time(self, cpu: Cpu, algorithm: str, size: int | None, seconds: int) -> Timing:
         mask, anchor = mask_for(cpu.instructions, self.lab.host.machine), size and _ANCHOR_BYTES
         if (key := (algorithm, cpu.instructions)) not in self._host_rates:
             quota = quota_for(_SIZING_SHARE)
-            (output,) = _run_limited(self.lab, {_SLOT: speed_arguments(algorithm, anchor, 1)}, {_SLOT: quota}, mask)
+            (output,) = self.lab.run_programs({_SLOT: speed_arguments(algorithm, anchor, 1)}, {_SLOT: quota}, mask)
             self._host_rates[key] = _rates(output, algorithm, anchor)[0] / quota.share
         wanted = _profile_rates(cpu, algorithm, anchor)[0]
         k = slow_motion_for(2 * (share := wanted / self._host_rates[key]))
@@ -78,7 +76,7 @@ class EmulatedSpeed:
             _SLOT: speed_arguments(algorithm, size, seconds),
             _TWIN_SLOT: speed_arguments(algorithm, anchor, seconds),
         }
-        output, twins = _run_limited(self.lab, programs, {_SLOT: quota, _TWIN_SLOT: out_of_step(quota)}, mask)
+        output, twins = self.lab.run_programs(programs, {_SLOT: quota, _TWIN_SLOT: out_of_step(quota)}, mask)
         scale = wanted / _rates(twins, algorithm, anchor)[0]
         timing, expected = (
             _as_timing([rate * scale for rate in _rates(output, algorithm, size)]),
@@ -92,39 +90,16 @@ class EmulatedSpeed:
         return timing | {"slow_motion": k, "pace_correction": scale / k}
 
 
-def self_test_seconds(lab: Lab, cipher: str, cpu: Cpu | None, share: float | None) -> float:
+def self_test_seconds(lab: Observer, cipher: str, cpu: Cpu | None, share: float | None) -> float:
     """The command of the forum rule, whose digest is OpenVPN's default, as if it had this share of a host core."""
     quotas, mask, time_scale = {}, {}, 1.0
     if cpu and share:
         quotas[_SLOT] = quota_for(grantable(share / slow_motion_for(share), lab.host.quota_step))
         mask, time_scale = mask_for(cpu.instructions, lab.host.machine), share / quotas[_SLOT].share
-    lab.write({"test.key": keys.STATIC_KEY})
-    arguments = ["openvpn", "--test-crypto", "--secret", lab.path("test.key"), "--verb", "0"]
+    arguments = ["openvpn", "--test-crypto", "--secret", lab.put_file("test.key", keys.STATIC_KEY), "--verb", "0"]
     arguments += ["--tun-mtu", "20000", "--cipher", cipher, "--providers", "legacy", "default"]
     timed = f"{clock.COMMAND} && {shlex.join(arguments)} && {clock.COMMAND}"
-    (output,) = _run_limited(lab, {_SLOT: ["sh", "-c", timed]}, quotas, mask)
+    (output,) = lab.run_programs({_SLOT: ["sh", "-c", timed]}, quotas, mask)
     if len(instants := clock.instants(output)) != 2:
         raise SampleError(f"openvpn --test-crypto failed: {last_lines(output, 2)}")
     return (instants[1] - instants[0]) / time_scale
-
-
-def _run_limited(
-    lab: Lab, programs: Mapping[str, Sequence[str]], quotas: Mapping[str, Quota], mask: Mapping[str, str]
-) -> list[str]:
-    """One program in each slot, side by side. Gives their output."""
-    lab.schedule(limited=True)
-    for slot in programs:
-        lab.check_mask(slot, mask)
-    with lab.limits(quotas):
-        for slot, counters in lab.snapshot().cpu.items():
-            if counters.quota != quotas.get(slot):
-                raise SampleError(f"the quota of {slot} read back as {counters.quota}, not {quotas.get(slot)}")
-        processes = lab.launch(
-            [Launch(f"timing in {slot}", slot, programs[slot], environment=mask) for slot in programs]
-        )
-        try:
-            if not lab.wait_for_exit(processes, _LONGEST_SECONDS):
-                raise SampleError(f"{programs[_SLOT][0]} hung")
-        finally:
-            lab.kill(processes)
-    return list(lab.logs(processes).values())

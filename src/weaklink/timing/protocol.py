@@ -9,10 +9,11 @@ from pydantic import ValidationInfo
 from weaklink.errors import quoted, suggestion
 from weaklink.files import find_file
 from weaklink.resources import shipped
+from weaklink.results.class_model import ClassModel
 from weaklink.scenario import algorithms, values
 from weaklink.scenario.document import load_document
 from weaklink.scenario.validation import Strict, parsed_by, validate
-from weaklink.timing.classes import DECRYPT, ENCRYPT, HASH, PRIVATE, PUBLIC, ClassModel
+from weaklink.timing.classes import DECRYPT, ENCRYPT, HASH, PRIVATE, PUBLIC
 
 CLASS_OF = {
     "encrypt": ENCRYPT,

@@ -1,13 +1,14 @@
 """Compares two protocol descriptions, under a class model or a CPU profile."""
 
 from collections.abc import Iterator, Sequence
-from typing import Any
 
 from weaklink.cpu.curve import cost_at
 from weaklink.cpu.model import Cpu
 from weaklink.cpu.signatures import signature_cost
 from weaklink.errors import InputError
-from weaklink.timing.classes import PRIVATE, PUBLIC, ClassModel
+from weaklink.results.class_model import ClassModel
+from weaklink.timing.classes import PRIVATE, PUBLIC
+from weaklink.timing.comparison import ProtocolComparison, ProtocolCost
 from weaklink.timing.protocol import Operation, Protocol
 
 _RSA_PADDING_BYTES = 11  # PKCS #1 v1.5
@@ -15,7 +16,7 @@ _MOST_WARNINGS = 10
 _PROFILE_SIZES = (16, 16384)  # what `openssl speed` covers
 
 
-def under_class_model(protocols: Sequence[Protocol], model: ClassModel, name: str) -> dict[str, Any]:
+def under_class_model(protocols: Sequence[Protocol], model: ClassModel, name: str) -> ProtocolComparison:
     costs = [protocol.cost(model) for protocol in protocols]
     if min(costs) <= 0:
         raise InputError(f"{name} gives these sizes a cost of 0 or less. Stay within the sizes that it fitted.")
@@ -23,12 +24,12 @@ def under_class_model(protocols: Sequence[Protocol], model: ClassModel, name: st
     warnings = list(_outside(operations, model.sizes))
     if any(len({each.algorithm for each in operations if each.kind == kind} - {None}) > 1 for kind in model.curves):
         warnings.append("A class model gives all algorithms of a class one cost. To tell them apart, use --cpu.")
-    entries = [{"name": each.name, "cost": cost} for each, cost in zip(protocols, costs, strict=True)]
-    return {"model": name, "unit": model.unit, "protocols": entries, "ratio": costs[0] / costs[1], "warnings": warnings}
+    entries = [ProtocolCost(each.name, cost) for each, cost in zip(protocols, costs, strict=True)]
+    return ProtocolComparison(entries, costs[0] / costs[1], model.unit, warnings, model=name)
 
 
-def under_profile(protocols: Sequence[Protocol], cpu: Cpu, clients: int) -> dict[str, Any]:
-    entries: list[dict[str, Any]] = []
+def under_profile(protocols: Sequence[Protocol], cpu: Cpu, clients: int) -> ProtocolComparison:
+    entries: list[ProtocolCost] = []
     doubts: dict[str, None] = {}
     for protocol in protocols:
         priced = [(each, *_seconds(each, cpu)) for each in protocol.operations]
@@ -36,21 +37,18 @@ def under_profile(protocols: Sequence[Protocol], cpu: Cpu, clients: int) -> dict
         on_server = sum(seconds * each.times for each, seconds, _ in priced if each.by != "client")
         is_handshake = on_server and any(each.kind in (PUBLIC, PRIVATE) for each in protocol.operations)
         entries.append(
-            {
-                "name": protocol.name,
-                "cost": 1000 * sum(seconds * each.count for each, seconds, _ in priced),
-                "server_ms": 1000 * on_server,
-                "handshakes_s": 1 / on_server if is_handshake else None,
-                "reconnect_seconds": clients * on_server if is_handshake else None,
-                "evidence": "estimated" if any(doubt for *_, doubt in priced) else "derived",
-            }
+            ProtocolCost(
+                name=protocol.name,
+                cost=1000 * sum(seconds * each.count for each, seconds, _ in priced),
+                server_ms=1000 * on_server,
+                handshakes_s=1 / on_server if is_handshake else None,
+                reconnect_seconds=clients * on_server if is_handshake else None,
+                evidence="estimated" if any(doubt for *_, doubt in priced) else "derived",
+            )
         )
     sized = [each for protocol in protocols for each in protocol.operations if each.kind not in (PUBLIC, PRIVATE)]
-    facts = {"cpu": cpu.name, "unit": "ms", "clients": clients, "protocols": entries}
-    return facts | {
-        "ratio": entries[0]["cost"] / entries[1]["cost"],
-        "warnings": [*_outside(sized, _PROFILE_SIZES), *doubts],
-    }
+    warnings = [*_outside(sized, _PROFILE_SIZES), *doubts]
+    return ProtocolComparison(entries, entries[0].cost / entries[1].cost, "ms", warnings, cpu=cpu.name, clients=clients)
 
 
 def _seconds(operation: Operation, cpu: Cpu) -> tuple[float, str]:

@@ -2,10 +2,10 @@
 
 import statistics
 from collections.abc import Iterator, Mapping
-from typing import Any
 
 from weaklink.report.table import Table, number
-from weaklink.results.summary import Run
+from weaklink.results.class_model import ClassModel, FitError
+from weaklink.results.run import Run
 from weaklink.results.timing import Timing
 from weaklink.scenario.algorithms import is_aead
 
@@ -36,9 +36,9 @@ def forum_rule(run: Run) -> list[tuple[Timing, float]]:
 
 def tables(run: Run) -> list[Table]:
     found = [_speeds(run), _signatures(run), _forum_rule(run), _failures(run)]
-    if "model" in run.facts:
-        found.append(coefficients_table(run.facts["model"], run.facts["fit_errors"]))
-    if "scores" in run.facts:
+    if run.facts.model:
+        found.append(coefficients_table(run.facts.model, run.facts.fit_errors))
+    if run.facts.scores:
         found.append(_scores(run))
     return [table.without_empty_columns() for table in found if table.rows]
 
@@ -93,7 +93,7 @@ def _failures(run: Run) -> Table:
     return Table(["algorithm", "bytes", "reason"], rows, "Not measured")
 
 
-def coefficients_table(model: Mapping[str, Any], errors: Mapping[str, Any] | None = None) -> Table:
+def coefficients_table(model: ClassModel, errors: Mapping[str, FitError] | None = None) -> Table:
     columns = {
         "algorithms": "algorithms",
         "error_percent": "error %",
@@ -103,13 +103,13 @@ def coefficients_table(model: Mapping[str, Any], errors: Mapping[str, Any] | Non
     rows = [
         [
             name.replace("_", " "),
-            *(f"{cubic[term]:.6g}" for term in ("a4", "a3", "a2", "a1")),
-            *(f"{errors[name][key]:.3g}" if errors else "" for key in columns),
+            *(f"{term:.6g}" for _, term in cubic),
+            *(f"{getattr(errors[name], key):.3g}" if errors else "" for key in columns),
         ]
-        for name, cubic in model["classes"].items()
+        for name, cubic in model.classes
     ]
-    low, high = model["sizes"]
-    title = f"Cost in {model['unit']} = a4·x³ + a3·x² + a2·x + a1, for x from {low} to {high:,} bytes"
+    low, high = model.sizes
+    title = f"Cost in {model.unit} = a4·x³ + a3·x² + a2·x + a1, for x from {low} to {high:,} bytes"
     notes = [
         "error: the mean miss of a class's mean time, as a share of its largest. worst: the most at any size.",
         "spread: the slowest algorithm of the class ÷ the fastest, which a class model cannot see.",
@@ -122,18 +122,18 @@ def coefficients_table(model: Mapping[str, Any], errors: Mapping[str, Any] | Non
 def _scores(run: Run) -> Table:
     rows = [
         [
-            str(score["bytes"]),
-            *(number(score[model]["wrongly_ranked_percent"]) for model in ("fitted", "paper")),
-            number(score["fitted"].get("margin_percent")),
-            number(score["papers_error_percent"]),
-            {True: "met", False: "MISSED", None: ""}[score["met"]],
-            *(number(score[model]["ratio_error_percent"]) for model in ("fitted", "paper")),
+            str(score.bytes),
+            *(number(each.wrongly_ranked_percent) for each in (score.fitted, score.paper)),
+            number(score.fitted.margin_percent),
+            number(score.papers_error_percent),
+            {True: "met", False: "MISSED", None: ""}[score.met],
+            *(number(each.ratio_error_percent) for each in (score.fitted, score.paper)),
         ]
-        for score in run.facts["scores"]
+        for score in run.facts.scores or ()
     ]
     misranked, ratio_error = ([f"{what}, fitted", f"{what}, paper's"] for what in ("misranked", "ratio error"))
     headers = ["bytes", *misranked, "±", "target", "verdict", *ratio_error]
-    notes = [f"Executed with {run.facts['executed_with']}. The target is the error that the paper reports."]
+    notes = [f"Executed with {run.facts.executed_with}. The target is the error that the paper reports."]
     notes += ["It is missed if the fitted model is above it by more than its own 95% margin (±)."]
     return Table(headers, rows, "Per cent, over all pairs of protocols", notes).without_empty_columns()
 
@@ -143,13 +143,12 @@ def findings(run: Run) -> Iterator[str]:
     if ratios := [timing["rule_mbit_s"] / rate for timing, rate in forum_rule(run)]:
         size = " to ".join(dict.fromkeys(map(number, (min(ratios), max(ratios)))))
         yield f"The forum rule gives {size} times what a tunnel carries. It sends no packet."
-    if scores := run.facts.get("scores"):
-        fitted, paper = (
-            statistics.mean(score[model]["wrongly_ranked_percent"] for score in scores) for model in ("fitted", "paper")
-        )
+    if scores := run.facts.scores:
+        fitted = statistics.mean(score.fitted.wrongly_ranked_percent for score in scores)
+        paper = statistics.mean(score.paper.wrongly_ranked_percent for score in scores)
         yield f"Over all sizes, the fitted model misranks {number(fitted)}% of pairs; the paper's, {number(paper)}%."
-    elif errors := run.facts.get("fit_errors"):
-        worst = max(each["error_percent"] for each in errors.values())
+    elif errors := run.facts.fit_errors:
+        worst = max(each.error_percent for each in errors.values())
         yield f"Each cubic misses its class's mean time by at most {number(worst)}% of the largest, on average."
 
 

@@ -73,6 +73,7 @@ def parse_report(output: str) -> dict[str, Any]:
         report: dict[str, Any] = json.JSONDecoder().raw_decode(output[output.index("{") :])[0]
     except ValueError:  # its signal handler is not safe, so now and then it dies without a report
         raise RetryableError(f"iperf3 left no report: {output.strip()[-200:] or 'no output'}") from None
+    report.get("start", {}).pop("system_info", None)  # it names the host, and runs are shared
     # The signal can also strike while an interval is half written.
     report["intervals"] = [each for each in report.get("intervals", []) if each.get("sum", {}).keys() >= _INTERVAL_KEYS]
     error = report.get("error", "")

@@ -9,6 +9,7 @@ from weaklink.scenario.algorithms import NONE, find_cipher, find_digest, is_aead
 from weaklink.scenario.case import Case, having
 from weaklink.scenario.settings import Trait
 from weaklink.tools import keys
+from weaklink.tools.host_facts import Tools
 
 # Each compressor's directive, and the number that OpenVPN's log gives it.
 _COMPRESSORS = {
@@ -104,14 +105,14 @@ def _inline(tag: str, text: str) -> str:
     return f"<{tag}>\n{text}</{tag}>"
 
 
-def parse_version(output: str) -> dict[str, str]:
+def parse_version(output: str) -> Tools:
     program = re.search(r"^OpenVPN (\d+)\.(\d+)\S*", output, re.MULTILINE)
     if not program:
         raise HostError(f"The OpenVPN to test does not run: --version printed {quoted(output.strip())}.")
     if (int(program[1]), int(program[2])) < (2, 6):
         raise HostError(f"{program[0]} is too old. Install OpenVPN 2.6, or use the docker backend.")
     library = re.search(r"^library versions: ((?:mbed )?\S+ [\d.]+\w*)", output, re.MULTILINE)
-    return {"openvpn": program[0].split()[1], "crypto_library": library[1] if library else "unknown"}
+    return Tools(openvpn=program[0].split()[1], crypto_library=library[1] if library else "unknown")
 
 
 def verify_log(log: str, case: Case, end: End) -> list[str]:

@@ -11,19 +11,21 @@ from weaklink.cpu.predict import Catalogue
 from weaklink.cpu.signatures import signature_cost
 from weaklink.errors import HostError, SampleError, Unsupported
 from weaklink.lab import locks
-from weaklink.lab.backend import Backend
 from weaklink.lab.commands import find_program, run_command
 from weaklink.lab.packages import install_cure
+from weaklink.measure.labs import Labs
 from weaklink.measure.sampler import Sampler, open_samplers
-from weaklink.progress import progress
+from weaklink.progress import Work, progress
+from weaklink.results.run import Run
 from weaklink.results.sample import Outcome
-from weaklink.results.summary import Run
 from weaklink.results.timing import Timing
+from weaklink.sampling.cases import take_samples
+from weaklink.sampling.forecast import OVERHEAD_SECONDS
 from weaklink.sampling.recording import Recording, RunOptions, open_run
-from weaklink.sampling.rounds import OVERHEAD_SECONDS, describe_lab, take_samples
 from weaklink.scenario.algorithms import CIPHERS, SIGNATURES
 from weaklink.scenario.load import Scenario
 from weaklink.timing.primitives import EmulatedSpeed, self_test_seconds, time_on_host
+from weaklink.tools.host_facts import Tools
 from weaklink.tools.mask import instructions_in, mask_for, mask_held
 
 ALGORITHMS = (
@@ -53,7 +55,7 @@ class CryptoRequest:
 _Job = tuple[Timing, Callable[[], Timing]]  # what is known of a row beforehand, and how to get the rest
 
 
-def crypto(scenario: Scenario, request: CryptoRequest, options: RunOptions, backend: Backend) -> Run:
+def crypto(scenario: Scenario, request: CryptoRequest, options: RunOptions, labs: Labs) -> Run:
     """The scenario names one CPU, and holds the tunnels to measure."""
     cpu = Catalogue(scenario.cases, scenario.files).cpus.get(scenario.cases[0].cpu)
     cases, no_lab = dict(enumerate(scenario.cases, 1) if request.tunnel_ciphers else ()), None
@@ -62,18 +64,18 @@ def crypto(scenario: Scenario, request: CryptoRequest, options: RunOptions, back
     try:
         with interruption.deferred():
             if cases and not cpu:
-                backend.prepare(None)
+                labs.build(None)
     except HostError as error:
         no_lab = Unsupported(error)  # the host's own speeds need none
-    with open_run(scenario, options, backend if cpu else None, cases) as recording:
+    with open_run(scenario, options, labs if cpu else None, cases) as recording:
         if not cpu:
             _time_host(recording, request)
         if no_lab:
             for case in cases.values():
                 recording.keep(case, Outcome(problem=no_lab))
         elif cpu or cases:
-            with open_samplers(backend, list(map(recording.predict, scenario.cases))) as (sampler,):
-                describe_lab(recording, sampler.lab(recording.options.build))
+            with open_samplers(labs, list(map(recording.predict, scenario.cases))) as (sampler,):
+                recording.describe_lab(sampler.lab())
                 if cpu:
                     _time_all(
                         recording, list(_emulated_jobs(EmulatedSpeed(sampler.lab()), cpu, request)), request.seconds
@@ -83,7 +85,9 @@ def crypto(scenario: Scenario, request: CryptoRequest, options: RunOptions, back
 
 
 def _time_host(recording: Recording, request: CryptoRequest) -> None:
-    recording.keep_facts(tools={"weaklink": __version__}, host_openssl=run_command(["openssl", "version"]).strip())
+    recording.facts.tools = Tools(weaklink=__version__)
+    recording.facts.host_openssl = run_command(["openssl", "version"]).strip()
+    recording.save_facts()
     instructions = instructions_in(run_command(["openssl", "info", "-cpusettings"])) or frozenset()
     has_aes = "aes" in instructions
     masks: dict[bool, Mapping[str, str]] = {has_aes: {}}
@@ -98,7 +102,7 @@ def _time_host(recording: Recording, request: CryptoRequest) -> None:
         )
         for aes, known in _grid(request, list(masks))
     ]
-    with locks.locked_cores(locks.own_cores(), 1):
+    with locks.locked_cores(locks.own_cores()):
         _time_all(recording, jobs, request.seconds)
 
 
@@ -125,7 +129,7 @@ def _emulated_jobs(speed: EmulatedSpeed, cpu: Cpu, request: CryptoRequest) -> It
 
 
 def _time_all(recording: Recording, jobs: Sequence[_Job], seconds: float) -> None:
-    with progress("Timing", len(jobs), seconds + OVERHEAD_SECONDS) as shown:
+    with progress("Timing", Work.exactly(len(jobs), seconds + OVERHEAD_SECONDS)) as shown:
         for known, time in jobs:
             try:
                 timing = known | {"status": "ok"} | time()

@@ -1,33 +1,33 @@
 """Measures a base and a candidate in turns, until each case's verdict is clear or the budget is spent."""
 
-from collections.abc import Callable, Collection, Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from contextlib import ExitStack
-from dataclasses import asdict, dataclass, replace
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 from weaklink import interruption
-from weaklink.answers.objections import needs_no_lab, objections
+from weaklink.answers.objections import needs_no_lab, nothing_changed, objections
 from weaklink.cpu.predict import Catalogue
 from weaklink.emulation.planning import can_pair
 from weaklink.errors import InputError
-from weaklink.lab.backend import Backend
+from weaklink.measure.labs import Labs
 from weaklink.measure.pairs import PairSampler
 from weaklink.measure.sampler import open_samplers
-from weaklink.results.compare import differences
+from weaklink.results.facts import Facts
 from weaklink.results.folder import GATES_BASE
+from weaklink.results.likeness import differences, is_same_build
 from weaklink.results.metrics import THROUGHPUT, Metric
+from weaklink.results.result import Result
+from weaklink.results.run import Run
 from weaklink.results.sample import Outcome
-from weaklink.results.summary import Result, Run
-from weaklink.results.verdict import FAILED, OFFLOAD, PASS, SKIPPED, THE_CONFIG, CaseVerdict, GateResult, GateRule
+from weaklink.results.verdict import FAILED, SKIPPED, About, CaseVerdict, GateResult, GateRule
 from weaklink.sampling.recording import Recording, RunOptions, open_run
-from weaklink.sampling.rounds import Subject, in_words, prepare, sample, sample_request
+from weaklink.sampling.rounds import Subject, in_words, prepare, sample_in_rounds
 from weaklink.scenario.case import Case, label
 from weaklink.scenario.feasibility import why_impossible
 from weaklink.scenario.load import Scenario
 from weaklink.scenario.matching import match
 from weaklink.streams import say
-
-ACCEPTING = {THE_CONFIG: "--accept-untested", OFFLOAD: "--accept-dco-loss"}
 
 
 @dataclass(frozen=True)
@@ -35,7 +35,7 @@ class Terms:
     threshold_percent: float
     budget_seconds: float | None = None
     metric: Metric = THROUGHPUT
-    accepted: Collection[str] = ()  # OFFLOAD, THE_CONFIG or both: objections that become warnings
+    accepted: Collection[About] = ()  # the objections that become warnings
 
 
 def gate(
@@ -43,10 +43,10 @@ def gate(
     base_build: str | None,
     candidate: Scenario,
     options: RunOptions,
-    choose_backend: Callable[[], Backend],
+    labs: Labs,
     terms: Terms,
 ) -> tuple[GateResult, Path]:
-    if isinstance(base, Run) and (base_build or base.facts["kind"] == "crypto" or not base.rows):
+    if isinstance(base, Run) and (base_build or base.facts.kind == "crypto" or not base.rows):
         raise InputError(f"{base.folder} is a stored run: it must hold measured cases, and takes no base build.")
     if terms.metric.is_of_a_call and not all(case.call for case in candidate.cases):
         raise InputError("--metric needs a load beside the call, so it cannot take traffic: ping. Leave one out.")
@@ -54,22 +54,18 @@ def gate(
         raise InputError(f"{base.folder} measured no call. Store a run with `call: true`.")
     if needs_no_lab(base, candidate) and not (base_build or options.build):
         with open_run(candidate, options, None, cases={}) as recording:
-            same = CaseVerdict(THE_CONFIG, PASS, "nothing changed that the lab could show, so nothing was measured")
-            outcome = _with_objections(GateResult(terms.threshold_percent, [same], [], []), base, candidate, terms)
-            recording.keep_facts(gate=asdict(outcome))
+            same = GateResult(terms.threshold_percent, [nothing_changed()], [], [])
+            recording.facts.gate = outcome = _with_objections(same, base, candidate, terms)
+            recording.save_facts()
         return outcome, recording.store.folder
-    return _in_the_lab(base, base_build, candidate, options, choose_backend(), terms)
+    return _in_the_lab(base, base_build, candidate, options, labs, terms)
 
 
 def _with_objections(outcome: GateResult, base: Scenario | Run, candidate: Scenario, terms: Terms) -> GateResult:
     found = list(objections(base, candidate))
-    standing = [
-        replace(each, note=f"{each.note}. To accept that, add {ACCEPTING[each.case]}")
-        for each in found
-        if each.case not in terms.accepted
-    ]
-    cases = [case for case in outcome.cases if not (standing and case.case == THE_CONFIG)]
-    accepted = [f"Accepted: {each.note}." for each in found if each.case in terms.accepted]
+    standing = [each for each in found if each.about not in terms.accepted]
+    cases = [case for case in outcome.cases if not (standing and case.about == "config")]
+    accepted = [f"Accepted: {each.note}." for each in found if each.about in terms.accepted]
     return replace(
         outcome, cases=[*cases, *standing], warnings=[*outcome.warnings, *accepted], metric=terms.metric.column
     )
@@ -80,24 +76,24 @@ def _in_the_lab(
     base_build: str | None,
     candidate: Scenario,
     options: RunOptions,
-    backend: Backend,
+    labs: Labs,
     terms: Terms,
 ) -> tuple[GateResult, Path]:
     metric = terms.metric
     with interruption.deferred(), ExitStack() as stack:
         if isinstance(base, Scenario):  # what is wrong with it must show before the candidate's folder is made
             Catalogue(base.cases, base.files)
-            backend.prepare(base_build)
-        new, old = stack.enter_context(open_run(candidate, options, backend)), None
+            labs.build(base_build)
+        new, old = stack.enter_context(open_run(candidate, options, labs)), None
         if isinstance(base, Scenario):
             old = stack.enter_context(
-                open_run(base, replace(options, out=new.store.folder / GATES_BASE, build=base_build), backend)
+                open_run(base, replace(options, out=new.store.folder / GATES_BASE, build=base_build), labs)
             )
             before = old.run()
         else:
             before = base.by(metric)
         matching = match(
-            [row.case for row in before.rows], candidate.cases, [*before.facts["scenario"]["listed"], *candidate.listed]
+            [row.case for row in before.rows], candidate.cases, [*before.facts.scenario.listed, *candidate.listed]
         )
         axes = matching.axes or ["cpu", "cipher"]
         # What only the candidate has cannot be compared, but it has to work.
@@ -106,7 +102,7 @@ def _in_the_lab(
         for row, j in pairs:
             rule = GateRule(terms.threshold_percent / 100, 1, candidate.repeats or 0, terms.budget_seconds, metric)
             rules[_subject(rule, new, candidate.cases[j], old, row, axes)] = rule
-        _measure(rules, backend, options.jobs, base_build)
+        _measure(rules, labs, options.jobs, base_build)
 
         before, cases = old.run() if old else before, []
         for (row, j), (subject, rule) in zip(pairs, rules.items(), strict=True):
@@ -120,15 +116,20 @@ def _in_the_lab(
         lost = [row for row in (before.rows[i] for i in matching.only_first) if not why_impossible(row.case)]
         cases += [CaseVerdict(label(row.settings, axes), FAILED, "it is missing from the candidate") for row in lost]
         changes, sources = matching.changes_in_words(), dict(matching.sources)
-        if (old_build := before.facts["build"])["fingerprint"] != new.facts["build"]["fingerprint"]:
-            changes.append(f"OpenVPN build: {old_build['name'] or 'stock'} → {options.build or 'stock'}")
+        if not is_same_build(before.facts, new.facts):
+            changes.append(f"OpenVPN build: {_build_name(before.facts)} → {_build_name(new.facts)}")
             sources["OpenVPN build"] = "measured"
         warnings = [*differences(before.facts, new.facts), *_warnings(base, candidate)]
         outcome = _with_objections(
             GateResult(terms.threshold_percent, cases, changes, warnings, sources), base, candidate, terms
         )
-        new.keep_facts(gate=asdict(outcome))
+        new.facts.gate = outcome
+        new.save_facts()
     return outcome, new.store.folder
+
+
+def _build_name(facts: Facts) -> str:
+    return (facts.build and facts.build.name) or "stock"
 
 
 def _subject(
@@ -146,13 +147,13 @@ def _subject(
     elif base and old:
         sides.append((old, base.case))
         if can_pair(new.predict(case), old.predict(base.case)):
-            pair = PairSampler(sample_request(new, case), sample_request(old, base.case))
+            pair = PairSampler(new.request(case), old.request(base.case))
     elif base:
         rule.stored, rule.stored_stalls = base.speed, base.stalls / base.samples
     return Subject(label((base.settings if base else {}) | known, axes), sides, rule, pair)
 
 
-def _measure(rules: dict[Subject, GateRule], backend: Backend, jobs: int, base_build: str | None) -> None:
+def _measure(rules: dict[Subject, GateRule], labs: Labs, jobs: int | None, base_build: str | None) -> None:
     if not (subjects := [subject for subject, rule in rules.items() if not rule.verdict]):
         return
     compared = sum(bool(subject.sides[1:] or rules[subject].stored) for subject in subjects)
@@ -164,8 +165,8 @@ def _measure(rules: dict[Subject, GateRule], backend: Backend, jobs: int, base_b
         say(f"{subject.name}: {' against '.join(map(in_words, outcomes))}{f' ({verdict})' if verdict else ''}")
 
     predictions = [recording.predict(case) for subject in subjects for recording, case in subject.sides]
-    with open_samplers(backend, predictions, jobs, base_build) as samplers:
-        sample(samplers, subjects, tell, prepare(samplers, subjects))
+    with open_samplers(labs, predictions, jobs, base_build) as samplers:
+        sample_in_rounds(samplers, subjects, prepare(samplers, subjects), tell)
 
 
 def _warnings(base: Scenario | Run, candidate: Scenario) -> Iterator[str]:

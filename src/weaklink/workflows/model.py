@@ -4,22 +4,23 @@ import platform
 import statistics
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import ExitStack, contextmanager
-from dataclasses import asdict
 
 from weaklink import __version__, interruption
 from weaklink.errors import HostError
 from weaklink.lab import locks
 from weaklink.outputs import write_own_file
-from weaklink.progress import progress
-from weaklink.results.summary import Run
+from weaklink.progress import Work, progress
+from weaklink.results.class_model import ClassModel, FitError, ModelScore
+from weaklink.results.run import Run
 from weaklink.results.timing import Timing
 from weaklink.sampling.recording import Recording, RunOptions, open_run
 from weaklink.scenario.load import Scenario
 from weaklink.timing import classes
 from weaklink.timing.agreement import agreement, random_protocols
-from weaklink.timing.classes import ClassModel, fit_cubic, load_model
+from weaklink.timing.classes import fit_cubic, load_model
 from weaklink.timing.drift import Round, least, steadied
 from weaklink.timing.native import LIBRARIES, RSA_KEYS, Job, Timer, built_timer
+from weaklink.tools.host_facts import HostFacts, Tools
 
 _FIT_SIZES = (8, 16, 32, 64, 128, 256, 512, 1024, 2048, 4096, 8192, 12288, 16384)
 _MODES = ("ECB", "CBC", "CFB", "OFB", "CTR")
@@ -69,12 +70,14 @@ def validate(options: RunOptions, seconds: float, count: int, seed: int, model: 
         recording.keep_timings(rows)
         for size in _TRIAL_SIZES:
             sized = [row for row in rows if row["bytes"] == size]
-            costs = {"fitted": [row["fitted_cost"] for row in sized], "paper": [row["paper_cost"] for row in sized]}
-            score = {name: asdict(agreement(costs[name], [row["measured_ns"] for row in sized])) for name in costs}
+            measured = [row["measured_ns"] for row in sized]
+            fitted = agreement([row["fitted_cost"] for row in sized], measured)
+            papers = agreement([row["paper_cost"] for row in sized], measured)
             target = _PAPERS_ERROR_PERCENT.get(size)
-            met = target and score["fitted"]["wrongly_ranked_percent"] - score["fitted"]["margin_percent"] < target
-            scores.append({"bytes": size, **score, "papers_error_percent": target, "met": met})
-        recording.keep_facts(scores=scores, seed=seed, executed_with=timers[0].version)
+            met = fitted.wrongly_ranked_percent - (fitted.margin_percent or 0) < target if target else None
+            scores.append(ModelScore(size, fitted, papers, target, met))
+        recording.facts.scores, recording.facts.seed, recording.facts.executed_with = scores, seed, timers[0].version
+        recording.save_facts()
     return recording.run()
 
 
@@ -89,13 +92,12 @@ def _timing(description: str, options: RunOptions) -> Iterator[tuple[Recording, 
                 lacking.append(str(error))
         if not timers:
             raise HostError(lacking[0])
-        stack.enter_context(locks.locked_cores(locks.own_cores(), 1))
+        stack.enter_context(locks.locked_cores(locks.own_cores()))
         recording = stack.enter_context(open_run(Scenario(options.kind, [], description), options, None))
-        recording.keep_facts(
-            host={"machine": platform.machine(), "kernel": platform.release()},
-            tools={"libraries": ", ".join(timer.version for timer in timers), "weaklink": __version__},
-            warnings=lacking,
-        )
+        recording.facts.host = HostFacts(machine=platform.machine(), kernel=platform.release())
+        recording.facts.tools = Tools(libraries=", ".join(timer.version for timer in timers), weaklink=__version__)
+        recording.facts.warnings = lacking
+        recording.save_facts()
         yield recording, timers
 
 
@@ -103,13 +105,13 @@ def _timed(
     timer: Timer, jobs: Sequence[Job], seconds: float, settle: Callable[[Sequence[Round]], Mapping[int, float]]
 ) -> list[float | None]:
     steps, done = 5, 0
-    with progress(f"Timing {timer.version}", steps, seconds / steps) as shown:
+    with progress(f"Timing {timer.version}", Work.exactly(steps, seconds / steps)) as shown:
 
         def tick(elapsed: float) -> None:
             nonlocal done
-            if (reached := min(steps, round(steps * elapsed / seconds))) > done:
-                shown.advance(f"{len(jobs):,} timings a round", reached - done)
-                done = reached
+            while done < min(steps, round(steps * elapsed / seconds)):
+                shown.advance(f"{len(jobs):,} timings a round")
+                done += 1
 
         rounds = timer.rounds(jobs, seconds, tick)
     times = settle(rounds) if rounds[0] else {}
@@ -141,12 +143,13 @@ def _keep_model(recording: Recording, timings: Sequence[Timing], timers: Sequenc
     errors = {}
     for kind, by_size in times.items():
         misses, largest = abs(model.curves[kind](_FIT_SIZES) - means[kind]), by_size[_FIT_SIZES[-1]]
-        errors[kind] = {
-            "algorithms": len(by_size[_FIT_SIZES[0]]),
-            "error_percent": 100 * float(misses.mean()) / max(means[kind]),
-            "worst_error_percent": 100 * float((misses / means[kind]).max()),
-            "spread": max(largest) / min(largest),
-        }
-    recording.keep_facts(model=model.document(), fit_errors=errors)
+        errors[kind] = FitError(
+            algorithms=len(by_size[_FIT_SIZES[0]]),
+            error_percent=100 * float(misses.mean()) / max(means[kind]),
+            worst_error_percent=100 * float((misses / means[kind]).max()),
+            spread=max(largest) / min(largest),
+        )
+    recording.facts.model, recording.facts.fit_errors = model, errors
+    recording.save_facts()
     write_own_file(recording.store.folder / classes.MODEL_FILE, model.as_yaml())
     return model

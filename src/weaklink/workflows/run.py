@@ -1,46 +1,47 @@
-"""Runs a scenario into a stored run."""
+"""Runs a scenario into a stored run, or says what that would take."""
 
-from functools import partial
-from typing import Any
+from dataclasses import dataclass
 
 from weaklink.cpu.predict import Catalogue, predict
-from weaklink.lab.backend import Backend
-from weaklink.measure.calibration import CALIBRATION_SECONDS
-from weaklink.measure.sampler import open_samplers
-from weaklink.results.summary import Run
-from weaklink.sampling.recording import Recording, RunOptions, open_run, shard_cases
-from weaklink.sampling.rounds import OVERHEAD_SECONDS, likely_seconds, stock_cases_of, take_samples
-from weaklink.sampling.stop_rule import RepeatRule, fewest_samples, rule_for
+from weaklink.errors import Exit
+from weaklink.lab import locks
+from weaklink.measure.labs import Labs
+from weaklink.measure.sampler import SampleRequest, most_jobs
+from weaklink.progress import Work
+from weaklink.results.run import Run
+from weaklink.sampling.cases import sample_scenario
+from weaklink.sampling.forecast import TimeForecast, calibration_work, forecast, step_seconds, stock_cases_of
+from weaklink.sampling.recording import RunOptions, shard_cases
+from weaklink.sampling.stop_rule import fewest_samples, most_samples
 from weaklink.scenario.case import Case
 from weaklink.scenario.feasibility import why_impossible
 from weaklink.scenario.load import Scenario
 
 
-def run_scenario(scenario: Scenario, options: RunOptions, backend: Backend) -> Run:
-    with open_run(scenario, options, backend) as recording:
-        rules = {case: _rule(recording, case) for case, record in recording.records.items() if not record.problem}
-        if unfinished := {case: rule for case, rule in rules.items() if rule.wants_more(0, 0)}:
-            with open_samplers(backend, list(map(recording.predict, unfinished)), options.jobs) as samplers:
-                take_samples(recording, samplers, unfinished)
-    return recording.run()
+def run_scenario(scenario: Scenario, options: RunOptions, labs: Labs) -> tuple[Run, Exit]:
+    run = sample_scenario(scenario, options, labs)
+    is_cut_short = any(row.problem == "unmeasured" for row in run.rows)
+    return run, run.exit_code or (Exit.INCONCLUSIVE if is_cut_short else Exit.FINE)
 
 
-def _rule(recording: Recording, case: Case) -> RepeatRule:
-    fewest = fewest_samples(recording.scenario, recording.predict(case), recording.options.build)
-    fewest = max(fewest, recording.facts["scenario"]["repeats"])  # a resumed run may have begun with another default
-    return rule_for(recording.scenario, fewest, len(recording.records[case].samples), partial(recording.speed, case))
+@dataclass(frozen=True)
+class DryRun:
+    cases: list[Case]
+    forecast: TimeForecast
 
 
-def dry_run(scenario: Scenario, options: RunOptions) -> dict[str, Any]:
-    catalogue, cases = Catalogue(scenario.cases, scenario.files), shard_cases(scenario, options.shard).values()
+def dry_run(scenario: Scenario, options: RunOptions) -> DryRun:
+    """It asks no backend, so it takes this machine's cores for the lab's."""
+    catalogue, cases = Catalogue(scenario.cases, scenario.files), list(shard_cases(scenario, options.shard).values())
     runnable = [predict(case, catalogue) for case in cases if not why_impossible(case)]
-    counts = [fewest_samples(scenario, each, options.build) for each in runnable]
-    return {
-        "cases": [case.settings() | {"skipped": why_impossible(case)} for case in cases],
-        "samples": sum(counts),
-        "seconds": sum(
-            count * likely_seconds(each, scenario.seconds) / (options.jobs if each.nodes else 1)
-            for each, count in zip(runnable, counts, strict=True)
-        ),
-        "calibration_seconds": len(stock_cases_of(runnable)) * (CALIBRATION_SECONDS + OVERHEAD_SECONDS) / options.jobs,
-    }
+    jobs = most_jobs(runnable, options.jobs, len(locks.own_cores().threads))
+    work = [
+        Work.of(
+            fewest_samples(scenario, each, options.build),
+            most_samples(scenario),
+            step_seconds(SampleRequest(each, scenario.seconds, options.build, options.slow_motion), options.jobs, jobs),
+        )
+        for each in runnable
+    ]
+    calibration = calibration_work(len(stock_cases_of(runnable)), jobs)
+    return DryRun(cases, forecast(work, calibration, options.budget_seconds))

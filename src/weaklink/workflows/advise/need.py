@@ -1,185 +1,36 @@
-"""Which boxes reach a wanted rate? The whole catalogue is estimated, and a shortlist is measured."""
+"""Measures the boxes that a buyer's choice turns on."""
 
-import math
-import time
-from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 
-from weaklink.answers.estimate import estimated
-from weaklink.configs.changes import SAFE_CIPHERS
-from weaklink.cpu.goodput import link_payload_bits_s
-from weaklink.cpu.model import EVIDENCE_LEVELS
-from weaklink.cpu.predict import Catalogue, predict
-from weaklink.cpu.ranges import RANGES
-from weaklink.errors import InputError
-from weaklink.lab.backend import Backend
+from weaklink.answers.buyer import Question, candidates
+from weaklink.measure.labs import Labs
 from weaklink.measure.sampler import open_samplers
-from weaklink.report import buyer
-from weaklink.report.buyer import NO, PROBABLY, SURELY, VERDICTS
-from weaklink.results.summary import Result, Run
+from weaklink.report import buyer as report
+from weaklink.results.buying import BuyersAdvice
+from weaklink.results.run import Run
+from weaklink.sampling.cases import take_samples
 from weaklink.sampling.recording import RunOptions, open_run
-from weaklink.sampling.rounds import take_samples
-from weaklink.scenario.algorithms import NONE
-from weaklink.scenario.case import MAX_TUNNELS, Case, sender
+from weaklink.sampling.stop_rule import RepeatRule
 from weaklink.scenario.load import Scenario
-from weaklink.scenario.values import LinkRate
-from weaklink.workflows.advise.one_box import only_case
 
-_SHORTLIST, _SHORTLIST_OF_SEVERAL = 3, 1  # boxes
-_MORE_SAMPLES, _REPEATING_ENDS = 2, 55  # seconds into the run, so that all is over in 90
-_WORTH_A_CHANGE = 1.05  # of cipher, from the default
-_FILLS_THE_LINE = 0.95  # of the payload that it can carry
+_MORE_SAMPLES = 2  # of each box, in its harder direction
+_REPEATING_ENDS_SECONDS = 55  # into the run, so that all is over in 90
 
 
-@dataclass(frozen=True)
-class Question:
-    need: LinkRate  # as the box sees it
-    is_line: bool  # typed as down/up
-    clients: int | None
-    measure_all: bool = False
-
-
-@dataclass(frozen=True)
-class _SetUp:
-    """One box, run one way."""
-
-    needs: Mapping[Case, float]  # in Mbit/s, with a case for each direction
-    results: Mapping[Case, Result]
-
-    @property
-    def hardest(self) -> Case:
-        return min(self.needs, key=lambda case: self.results[case].rate / self.needs[case])
-
-    @property
-    def row(self) -> Result:
-        return self.results[self.hardest]
-
-    @property
-    def verdict(self) -> str:
-        def judged(row: Result, need: float) -> str:
-            is_sure = (row.hardware_mbit_s_low or row.mbit_s_low or 0) >= need
-            return SURELY if is_sure else PROBABLY if row.rate >= need else NO
-
-        return max((judged(self.results[case], need) for case, need in self.needs.items()), key=VERDICTS.index)
-
-
-def size_up(scenario: Scenario, question: Question, options: RunOptions, backend: Backend) -> Run:
-    """The scenario has a case for each CPU."""
-    catalogue = Catalogue(scenario.cases, scenario.files)
-    if len({case.cpu for case in scenario.cases}) < len(scenario.cases):
-        raise InputError("--need chooses the settings itself. Give one value in each --set.")
-    cases = [
-        _one_server(only_case(replace(scenario, cases=[case])), question.clients, catalogue) for case in scenario.cases
-    ]
-    singles = [_estimated(case, question, catalogue) for case in cases]
-    several = [found for each in singles if (found := _with_several(each, question, catalogue))]
-    chosen = [*singles, *several]
-    if not question.measure_all:
-        chosen = [*_shortlist(singles, _SHORTLIST), *_shortlist(several, _SHORTLIST_OF_SEVERAL)]
-    measured = [case for each in chosen for case in each.needs]
-    brief = replace(scenario, name="advise-need", cases=measured, repeats=1)
-    with open_run(brief, options, backend, cases={}) as recording:
-        began = time.monotonic()
-        with open_samplers(backend, list(map(recording.predict, measured)), options.jobs) as samplers:
-            take_samples(recording, samplers, dict.fromkeys(measured, 1))
-            for _ in range(_MORE_SAMPLES):
-                for case in (each.hardest for each in chosen if time.monotonic() < began + _REPEATING_ENDS):
-                    take_samples(recording, samplers, {case: 1})
-
-        def described(set_ups: Sequence[_SetUp]) -> list[dict[str, object]]:
-            known = [
-                replace(each, results={case: recording.result(case) for case in each.needs}) if each in chosen else each
-                for each in set_ups
-            ]
-            known.sort(key=lambda each: (VERDICTS.index(each.verdict), -each.row.rate))
-            return [_described(each, question.clients, catalogue) for each in known]
-
-        need, clients = question.need, question.clients
-        advice = {
-            "need_mbit_s": max(need.down, need.up),
-            "need_down_mbit_s": need.down if question.is_line else None,
-            "need_up_mbit_s": need.up if question.is_line else None,
-            "clients": clients,
-            "cpus": described(singles),
-            "several_processes": described(several),
-        }
-        recording.keep_facts(advice=advice, findings=list(buyer.in_words(advice)))
-    return recording.run()
-
-
-def _one_server(case: Case, clients: int | None, catalogue: Catalogue) -> Case:
-    case = replace(case, keying="tls", compression=NONE, client_ciphers=None)
-    case = replace(case, layout="server", tunnels=min(clients, MAX_TUNNELS), servers=1) if clients else case
-    return best_cipher([replace(case, cipher=cipher).normalised() for cipher in SAFE_CIPHERS], catalogue)
-
-
-def best_cipher(cases: Sequence[Case], catalogue: Catalogue) -> Case:
-    """The first, unless another is clearly faster. Weaker evidence must win by more than its own doubt."""
-    predictions = [predict(case, catalogue) for case in cases]
-    levels = {each.case: each.evidence.level for each in predictions if each.evidence}
-    firmest = min(levels.values(), key=EVIDENCE_LEVELS.index, default=None)
-    worth = {
-        each.case: each.bits_s / (1 if level == firmest else RANGES[level].factor)
-        for each in predictions
-        if (level := levels.get(each.case))
-    }
-    return max(worth, key=lambda case: worth[case] * (_WORTH_A_CHANGE if case == cases[0] else 1), default=cases[0])
-
-
-def _estimated(case: Case, question: Question, catalogue: Catalogue) -> _SetUp:
-    need, line = question.need, case.link_rate
-    if case.direction == "both":
-        wanted = {"both": need.down + need.up if question.is_line else need.down}
-    elif question.is_line:
-        wanted = {"receive": need.down, "send": need.up}
-    else:  # of an uneven line, a rate that only the faster way can carry means that way
-        wanted = {"receive" if line and line.up < need.down <= line.down else case.direction: need.down}
-    needs = {}
-    for direction, rate in wanted.items():
-        prediction = predict(each := replace(case, direction=direction), catalogue)
-        # Headers take their share, so the most that can be asked of a line is that it be full.
-        if line and rate * 1e6 <= sum(prediction.link_bits_s[sender(way)] for way in each.directions):
-            rate = min(
-                rate, _FILLS_THE_LINE * sum(link_payload_bits_s(prediction, way) for way in each.directions) / 1e6
-            )
-        needs[each] = rate
-    return _SetUp(needs, {each: estimated(each, catalogue)[0] for each in needs})
-
-
-def _with_several(single: _SetUp, question: Question, catalogue: Catalogue) -> _SetUp | None:
-    """With as many processes as make it sure, or else as it has cores. None unless that changes the answer."""
-    case, low = single.hardest, single.row.hardware_mbit_s_low
-    if single.verdict == SURELY or not low:
-        return None
-    count = min(catalogue.cpus[case.cpu].cores, question.clients or MAX_TUNNELS, math.ceil(single.needs[case] / low))
-    case = replace(case, servers=count) if question.clients else replace(case, layout="parallel", tunnels=count)
-    wider = _estimated(case, question, catalogue)
-    return wider if VERDICTS.index(wider.verdict) < VERDICTS.index(single.verdict) else None
-
-
-def _shortlist(set_ups: Sequence[_SetUp], count: int) -> list[_SetUp]:
-    """The least boxes that will do, since those are the ones in doubt; failing those, the nearest misses."""
-
-    def place(each: _SetUp) -> tuple[int, float]:
-        return VERDICTS.index(each.verdict), each.row.rate * (1 if each.verdict == SURELY else -1)
-
-    return sorted(set_ups, key=place)[:count]
-
-
-def _described(set_up: _SetUp, clients: int | None, catalogue: Catalogue) -> dict[str, object]:
-    row, need = set_up.row, set_up.needs[set_up.hardest]
-    cpu, rate = catalogue.cpus.get(row.case.cpu), row.mbit_s
-    by_direction = {case.direction: result.mbit_s for case, result in set_up.results.items()}
-    return {
-        "reaches": set_up.verdict != NO,
-        "verdict": set_up.verdict,
-        "title": cpu.title if cpu else row.case.cpu,
-        "description": cpu.file.description if cpu else "",
-        "measured": bool(row.samples or row.status == "failed"),
-        "need_mbit_s": need,
-        "headroom_percent": rate and 100 * (rate / need - 1),
-        "processes": row.case.processes("device"),
-        "mbit_s_per_client": rate and clients and rate / clients,
-        "down_mbit_s": by_direction.get("receive"),
-        "up_mbit_s": by_direction.get("send"),
-    } | row.columns()
+def size_up(scenario: Scenario, question: Question, options: RunOptions, labs: Labs) -> tuple[Run, BuyersAdvice]:
+    boxes = candidates(scenario, question)
+    chosen = boxes.worth_measuring()
+    cases = [case for each in chosen for case in each.needs]
+    brief = replace(scenario, name="advise-need", cases=cases, repeats=1)
+    with open_run(brief, options, labs, cases={}) as recording:
+        repeating_ends = labs.now() + _REPEATING_ENDS_SECONDS
+        with open_samplers(labs, list(map(recording.predict, cases)), options.jobs) as samplers:
+            take_samples(recording, samplers, dict.fromkeys(cases, 1), title="Measuring")
+            again = {
+                each.hardest: RepeatRule(_MORE_SAMPLES, budget_seconds=repeating_ends - labs.now()) for each in chosen
+            }
+            take_samples(recording, samplers, again, title="Confirming")
+        recording.facts.advice = advice = boxes.advice({case: recording.result(case) for case in cases})
+        recording.facts.findings = list(report.in_words(advice))
+        recording.save_facts()
+    return recording.run(), advice

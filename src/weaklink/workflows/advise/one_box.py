@@ -2,24 +2,23 @@
 
 import os
 from collections.abc import Sequence
-from dataclasses import asdict, dataclass, field, replace
+from dataclasses import dataclass, field, replace
 
 from weaklink.answers.offload import offload_advice
 from weaklink.configs.changes import Change, changed, changes_for_latency, changes_worth_trying, proved, smaller_packets
 from weaklink.configs.editing import Edit
 from weaklink.cpu.predict import Catalogue
-from weaklink.errors import Exit, InputError, SampleError, Unsupported
-from weaklink.lab.backend import Backend
+from weaklink.errors import Exit, Unsupported, WeaklinkError
+from weaklink.measure.labs import Labs
 from weaklink.measure.sampler import open_samplers
-from weaklink.measure.stalls import BROKEN
 from weaklink.report import advice as report
-from weaklink.report.table import Table
-from weaklink.results.advice import TriedChange
-from weaklink.results.summary import Result, Run
+from weaklink.results.advice import BoxAdvice, TriedChange
+from weaklink.results.result import Result
+from weaklink.results.run import Run
 from weaklink.sampling.recording import RunOptions, open_run
 from weaklink.scenario import values
 from weaklink.scenario.case import Case
-from weaklink.scenario.feasibility import why_impossible
+from weaklink.scenario.feasibility import only_case
 from weaklink.scenario.load import Config, Scenario
 from weaklink.workflows.advise.search import ChangeSearch, best_of_each_kind
 
@@ -29,16 +28,16 @@ _CURES = {"cipher": "cipher", "auth": "cipher", "compression": "compression"}  #
 _WITHOUT_FAST_IO = (2, 7)
 
 
-@dataclass
-class Advice:
+@dataclass(frozen=True)
+class Advised:
     run: Run
-    tables: list[Table]
+    advice: BoxAdvice
     edited_text: str | None = field(repr=False)
 
     @property
     def exit_code(self) -> Exit:
         """A broken path that it cures, or a shaper that this kernel lacks, is part of the advice."""
-        rows = [row for row in self.run.rows if row.case.queueing == "fifo" and not str(row.note).startswith(BROKEN)]
+        rows = [row for row in self.run.rows if row.case.queueing == "fifo" and row.problem != "broken"]
         return replace(self.run, rows=rows).exit_code
 
 
@@ -52,28 +51,19 @@ class _Found:
     call: Result | None = None
 
 
-def only_case(scenario: Scenario) -> Case:
-    case = scenario.cases[0]
-    if scenario.cases[1:] or case.traffic == "ping" or not case.tunnels:
-        raise InputError("Advice is for one set-up under load. Give one --cpu, and one value in each --set.")
-    if reason := why_impossible(case):
-        raise InputError(f"This set-up cannot run: {reason}.")
-    return case
-
-
-def advise(scenario: Scenario, box_version: tuple[int, ...] | None, options: RunOptions, backend: Backend) -> Advice:
+def advise(scenario: Scenario, box_version: tuple[int, ...] | None, options: RunOptions, labs: Labs) -> Advised:
     """`box_version` is that of the box's OpenVPN; by default it is taken to be the lab's."""
-    asked, config = only_case(scenario), scenario.config
+    asked, config = only_case(scenario.cases), scenario.config
     base = replace(asked, call=False)
     cpu = Catalogue([base], scenario.files).cpus.get(base.cpu)
     changes = _workable(config, list(changes_worth_trying(base, config, cpu.cores if cpu else os.cpu_count() or 1)))
     cases = [base, *(changed(base, [change]) for change in changes)]
     brief = replace(scenario, name=f"advise-{scenario.name}", cases=cases, repeats=1)
-    with open_run(brief, options, backend, cases={}) as recording:
-        with open_samplers(backend, list(map(recording.predict, cases)), options.jobs) as samplers:
+    with open_run(brief, options, labs, cases={}) as recording:
+        with open_samplers(labs, list(map(recording.predict, cases)), options.jobs) as samplers:
             search = ChangeSearch(recording, samplers)
-            search.measure({base: _BASE_SAMPLES})
-            if (box_version or values.version(recording.facts["tools"]["openvpn"])) >= _WITHOUT_FAST_IO:
+            search.measure("As it stands", {base: _BASE_SAMPLES})
+            if (box_version or values.version(str(recording.facts.tools.openvpn))) >= _WITHOUT_FAST_IO:
                 changes = [change for change in changes if change.kind != "fast_io"]
             found = _for_throughput(search, base, changes) if search.result(base).speed else _cure(search, base)
             if search.result(base).speed and (asked.call or search.result(base).bottleneck == "link"):
@@ -81,32 +71,20 @@ def advise(scenario: Scenario, box_version: tuple[int, ...] | None, options: Run
         current = recording.result(base)
         for change, entry in found.tried:
             _add_edits(entry, change, config)
-            entry.advised = change in found.advised
-        tried = sorted((entry for _, entry in found.tried), key=lambda entry: -(entry.ratio or 0))
+            entry.kind, entry.advised = change.kind, change in found.advised
         edit, after = (config and proved(config, found.advised)) or (None, None)
-        offload = offload_advice(after or config, cpu, current) if config else None
+        recording.facts.advice = advice = BoxAdvice(
+            current=current,
+            changes=sorted((entry for _, entry in found.tried), key=lambda entry: -(entry.ratio or 0)),
+            combined=found.combined,
+            call=found.call,
+            diff=edit.diff if edit else [],
+            dco=offload_advice(after or config, cpu, current) if config else None,
+        )
         steps = [(entry, change.by_hand if edit else entry.edits) for change, entry in found.tried if entry.advised]
-        findings = [
-            *report.as_it_stands(current, cpu.title if cpu else base.cpu, found.call),
-            *report.what_to_do(sorted(steps, key=lambda pair: "process" in pair[0].change), found.combined),
-            *(["The edit, checked by importing its result:", *edit.diff] if edit and edit.diff else []),
-            *(offload.in_words(is_link_the_limit=current.bottleneck == "link") if offload else []),
-        ]
-        advice = {
-            "current": current.columns(),
-            "changes": list(map(asdict, tried)),
-            "combined": list(map(asdict, found.combined)),
-            "call": found.call and found.call.columns(),
-            "diff": edit.diff if edit else [],
-            "dco": offload and asdict(offload),
-        }
-        recording.keep_facts(advice=advice, findings=findings)
-    tables = [
-        report.table(row, [entry for entry in tried if entry.aim == aim], for_latency=aim == "latency")
-        for row, aim in ((current, "throughput"), (found.call, "latency"))
-        if row
-    ]
-    return Advice(recording.run(), tables, edit.text if edit else None)
+        recording.facts.findings = list(report.in_words(advice, cpu.title if cpu else base.cpu, steps))
+        recording.save_facts()
+    return Advised(recording.run(), advice, edit.text if edit else None)
 
 
 def _workable(config: Config | None, changes: Sequence[Change]) -> list[Change]:
@@ -136,18 +114,17 @@ def _for_throughput(search: ChangeSearch, base: Case, changes: Sequence[Change])
 def _cure(search: ChangeSearch, base: Case) -> _Found:
     """For a set-up that does not work as it stands."""
     current = search.result(base)
-    cures = (
-        _workable(search.recording.scenario.config, list(smaller_packets(base))) if BROKEN in str(current.note) else []
-    )
+    is_broken = current.problem == "broken"
+    cures = _workable(search.recording.scenario.config, list(smaller_packets(base))) if is_broken else []
     for change, entry in zip(cures, search.each(base, cures, "throughput"), strict=True):
         if entry.mbit_s:
             return _Found([(change, replace(entry, beats_noise=True))], [change])
-    error = Unsupported if current.problem == "unsupported" else SampleError
+    error = Unsupported if current.problem == "unsupported" else WeaklinkError
     raise error(f"The config as it stands could not be measured: {current.note}")
 
 
 def _for_latency(search: ChangeSearch, base: Case, config: Config | None, found: _Found) -> None:
-    search.measure({base: _BASE_SAMPLES})
+    search.measure("With a call", {base: _BASE_SAMPLES})
     found.call = search.result(base)
     if not found.call.scores:
         return

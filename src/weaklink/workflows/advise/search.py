@@ -1,15 +1,14 @@
 """Measures changes to one set-up until each is known to help or not."""
 
-import time
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 
 from weaklink.configs.changes import Change, changed
 from weaklink.measure.sampler import Sampler
-from weaklink.results.advice import TriedChange, weighed
-from weaklink.results.summary import Result
+from weaklink.results.advice import Aim, TriedChange, weighed
+from weaklink.results.result import Result
+from weaklink.sampling.cases import take_samples
 from weaklink.sampling.recording import Recording
-from weaklink.sampling.rounds import take_samples
 from weaklink.scenario.case import Case
 
 _FIRST_SAMPLES, _MORE_SAMPLES = 2, 2
@@ -22,18 +21,21 @@ _TRYING_ENDS, _CONFIRMING_ENDS, _COMBINING_ENDS = 100, 135, 160
 class ChangeSearch:
     recording: Recording
     samplers: Sequence[Sampler]
-    began: float = field(default_factory=time.monotonic)
 
-    def measure(self, wanted: Mapping[Case, int], until: float = _TRYING_ENDS) -> None:
-        take_samples(self.recording, self.samplers, wanted, self.began + until)
+    def __post_init__(self) -> None:
+        self._now = self.samplers[0].labs.now
+        self._began = self._now()
+
+    def measure(self, title: str, wanted: Mapping[Case, int], until: float = _TRYING_ENDS) -> None:
+        take_samples(self.recording, self.samplers, wanted, self._began + until, title)
 
     def result(self, case: Case) -> Result:
         return self.recording.result(case)
 
-    def each(self, base: Case, changes: Sequence[Change], aim: str) -> list[TriedChange]:
+    def each(self, base: Case, changes: Sequence[Change], aim: Aim) -> list[TriedChange]:
         """The base has been measured."""
         cases = [changed(base, [change]) for change in changes]
-        self.measure(dict.fromkeys(cases, _FIRST_SAMPLES))
+        self.measure("Trying changes", dict.fromkeys(cases, _FIRST_SAMPLES))
         # Each change is looked at in each round, and the chance of a false win is shared out over all that.
         looks = sum(bool(self.result(case).speed) for case in cases) * (_MOST_ROUNDS + 1)
         for rounds_left in reversed(range(_MOST_ROUNDS + 1)):
@@ -45,19 +47,20 @@ class ChangeSearch:
                 for change, case, entry in zip(changes, cases, tried, strict=True)
                 if entry.is_unsure and (entry.ratio or 0) > (sure.get(change.kind) or 0)
             ]
-            if not (unsure and rounds_left) or time.monotonic() > self.began + _CONFIRMING_ENDS:
+            if not (unsure and rounds_left) or self._now() > self._began + _CONFIRMING_ENDS:
                 break
-            self.measure(dict.fromkeys([base, *unsure], 1 if aim == "latency" else _MORE_SAMPLES), _CONFIRMING_ENDS)
+            again = dict.fromkeys([base, *unsure], 1 if aim == "latency" else _MORE_SAMPLES)
+            self.measure("Confirming", again, _CONFIRMING_ENDS)
         return tried
 
     def together(self, base: Case, changes: Sequence[Change]) -> list[TriedChange]:
         """With one process too, since several take real work."""
         one_tunnel = [change for change in changes if change.kind != "tunnels"]
         sets = [each for each in ([one_tunnel, changes] if one_tunnel != changes else [changes]) if each[1:]]
-        self.measure({changed(base, each): _MORE_SAMPLES for each in sets}, _COMBINING_ENDS)
+        self.measure("Combining", {changed(base, each): _MORE_SAMPLES for each in sets}, _COMBINING_ENDS)
         return [self._weighed(base, each, 1, "throughput") for each in sets]
 
-    def _weighed(self, base: Case, changes: Sequence[Change], tries: int, aim: str) -> TriedChange:
+    def _weighed(self, base: Case, changes: Sequence[Change], tries: int, aim: Aim) -> TriedChange:
         title, settings = (
             " + ".join(each.title for each in changes),
             {name: value for each in changes for name, value in each.settings.items()},

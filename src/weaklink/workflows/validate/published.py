@@ -14,14 +14,14 @@ from weaklink.cpu.predict import Catalogue, predict
 from weaklink.cpu.ranges import real_box_gain
 from weaklink.emulation.duration import LONG_SECONDS
 from weaklink.errors import InputError
-from weaklink.lab.backend import Backend
-from weaklink.results.summary import Run
+from weaklink.measure.labs import Labs
+from weaklink.results.run import Run
+from weaklink.sampling.cases import sample_scenario
 from weaklink.sampling.recording import RunOptions
 from weaklink.scenario.algorithms import NONE, is_aead
 from weaklink.scenario.case import Case
 from weaklink.scenario.cpu_names import catalogue_files
 from weaklink.scenario.load import Scenario
-from weaklink.workflows.run import run_scenario
 from weaklink.workflows.validate.plain_quota import plain_quota_rates
 
 # The project's targets. Those for payloads that compress are wider.
@@ -91,10 +91,12 @@ def _files_of(cpus: Sequence[Cpu]) -> dict[str, Path]:
 def validate(
     names: Sequence[str],
     options: RunOptions,
-    backend: Backend,
+    labs: Labs,
     seconds: float | None,
     repeats: int | None,
     most: int | None,
+    *,
+    with_plain_quota: bool,
 ) -> Validation:
     cpus = list(map(named_cpu, names)) or whole_catalogue()
     figures = [figure for cpu in cpus for figure in published_figures(cpu, most)]
@@ -105,11 +107,15 @@ def validate(
     scenario = Scenario(
         "validate", cases, "Emulated figures beside published ones", seconds, repeats, files=_files_of(cpus)
     )
-    run = run_scenario(scenario, options, backend)
+    run = sample_scenario(scenario, options, labs)
     rates = {row.case: row.mbit_s for row in run.rows}
     figures = [replace(figure, emulated=rates[figure.case]) for figure in figures]
     derived = [check for cpu in cpus for check in derived_checks(cpu)]
-    return Validation(run, figures, [*judge(figures), *profile_checks(figures), *derived, *gain_checks(run, gains)])
+    catalogue = Catalogue(cases, scenario.files)
+    checks = [*judge(figures), *profile_checks(figures), *derived, *gain_checks(run, gains, catalogue)]
+    if with_plain_quota:
+        checks += plain_quota_checks(figures, seconds, labs, catalogue, options.jobs)
+    return Validation(run, figures, checks)
 
 
 def profile_checks(figures: Sequence[Figure]) -> Iterator[Check]:
@@ -118,7 +124,7 @@ def profile_checks(figures: Sequence[Figure]) -> Iterator[Check]:
         yield Check(f"{check.group}: the profile alone, with no lab", check.what, check.value)
 
 
-def gain_checks(run: Run, gains: Sequence[tuple[Case, Case, float]]) -> Iterator[Check]:
+def gain_checks(run: Run, gains: Sequence[tuple[Case, Case, float]], catalogue: Catalogue) -> Iterator[Check]:
     """The only figures here that the lab itself finds out. They are not judged: the range was drawn to hold them."""
     rows = {row.case: row for row in run.rows}
     measured = {without: gain for without, with_it, _ in gains if (gain := rows[with_it].speed_against(rows[without]))}
@@ -128,14 +134,14 @@ def gain_checks(run: Run, gains: Sequence[tuple[Case, Case, float]]) -> Iterator
         ratios = {"the real box": published, "the lab": measured[case].value}
         if (bare := replace(case, cipher=NONE, auth=NONE)) in measured and bare != case:
             # fast-io saves on handling packets. This takes that work's share from the profile, not from the host.
-            saved = (1 - 1 / measured[bare].value) * predict(case).bits_s / predict(bare).bits_s
+            saved = (1 - 1 / measured[bare].value) * predict(case, catalogue).bits_s / predict(bare, catalogue).bits_s
             ratios["the lab's saving with no cipher, at the box's own split"] = 1 / (1 - saved)
         ratios |= {"real-box range, from": low, "real-box range, to": high}
         yield from (Check(group, what, 100 * (ratio - 1)) for what, ratio in ratios.items())
 
 
 def plain_quota_checks(
-    figures: Sequence[Figure], seconds: float | None, backend: Backend, jobs: int
+    figures: Sequence[Figure], seconds: float | None, labs: Labs, catalogue: Catalogue, jobs: int | None
 ) -> Iterator[Check]:
     """For each long series that was not used in fitting. The quota is tuned on the fitted figure nearest to stock."""
     plain = [figure for figure in figures if not figure.case.compresses]
@@ -146,7 +152,13 @@ def plain_quota_checks(
         if fitted and len(held_out) >= _LARGE_GROUP:
             tuned = max(fitted, key=lambda each: (each.case.cipher, each.case.auth) == ("BF-CBC", "SHA1"))
             rates = plain_quota_rates(
-                tuned.case, tuned.published, [each.case for each in held_out], seconds or LONG_SECONDS, backend, jobs
+                tuned.case,
+                tuned.published,
+                [each.case for each in held_out],
+                seconds or LONG_SECONDS,
+                labs,
+                catalogue,
+                jobs,
             )
             for check in judge([replace(each, emulated=rates.get(each.case)) for each in held_out]):
                 yield Check(f"{cpu} under one plain quota, not judged", check.what, check.value)
