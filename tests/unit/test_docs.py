@@ -11,7 +11,7 @@ from helpers import FIXTURES, ROOT
 
 from weaklink.cpu.load import load_cpu
 from weaklink.inputs import load_scenario
-from weaklink.results.summary import RESULT_COLUMNS
+from weaklink.results.result import RESULT_COLUMNS
 from weaklink.scenario.case import SETTINGS
 from weaklink.scenario.settings import CASE_LISTS, OPTIONS
 from weaklink.timing.protocol import load_protocol
@@ -35,8 +35,9 @@ def test_example_files_load(name, load):
         assert load("example.yaml").name.startswith("example")
 
 
-def test_example_queries_answer():
-    with closing(sqlite3.connect(shutil.copy(FIXTURES / "format-1" / "run.sqlite", "."))) as connection:
+@pytest.mark.parametrize("run", ["format-1", "format-2/gate"])
+def test_example_queries_answer(run):
+    with closing(sqlite3.connect(shutil.copy(FIXTURES / run / "run.sqlite", "."))) as connection:
         queries = examples("results", "sql")[0].split(";")[:-1]
         assert [bool(connection.execute(query).fetchall()) for query in queries] == [True] * 3
 

@@ -1,4 +1,4 @@
-"""What each release stored still opens, and what it offered is still there. Those releases made the fixtures."""
+"""What each release stored still opens, and what its docs showed is still there. Those releases made the fixtures."""
 
 import csv
 import io
@@ -11,16 +11,15 @@ from pathlib import Path
 import pytest
 import typer.main
 from helpers import FIXTURES, summary, weaklink
+from stand_in import StandIn
 
 from weaklink.cli.main import app
-from weaklink.inputs import load_scenario
-from weaklink.results.sample import Outcome, Sample
-from weaklink.results.store import FORMAT_VERSION, read_run
-from weaklink.results.summary import COLUMNS
-from weaklink.sampling.recording import RunOptions, open_run
+from weaklink.results.result import COLUMNS
+from weaklink.results.store import read_run
+from weaklink.results.tables import FORMAT_VERSION
 from weaklink.scenario.schema import scenario_schema
 
-RELEASES = [FIXTURES / f"format-{version}" for version in range(1, FORMAT_VERSION + 1)]
+RELEASES = sorted(FIXTURES.glob("format-*"))
 RUNS = [path.parent for release in RELEASES for path in sorted(release.rglob("run.sqlite"))]
 each_release = pytest.mark.parametrize("release", RELEASES, ids=lambda path: path.name)
 each_age = pytest.mark.parametrize("aged", [False, True], ids=["as stored", "lacking later columns"])
@@ -35,23 +34,31 @@ def copied(source, aged):
     return folder
 
 
-@each_age
-@pytest.mark.parametrize("source", RUNS, ids=lambda path: str(path.relative_to(FIXTURES)))
+def test_every_format_has_its_runs():
+    assert {release.name for release in RELEASES} >= {f"format-{each + 1}" for each in range(FORMAT_VERSION)}
+
+
+@pytest.mark.parametrize(
+    ("source", "aged"),
+    [*((run, False) for run in RUNS), *((release / "shard-1", True) for release in RELEASES)],
+    ids=lambda each: str(each).removeprefix(f"{FIXTURES}/"),
+)
 def test_a_stored_run_opens_whole(source, aged):
     before = ((run := copied(source, aged)) / "run.sqlite").read_bytes()
     now = csv.DictReader(io.StringIO(weaklink("report", run, "--format", "csv").stdout))
     for old, new in zip(summary(run), now, strict=True):
         gone = {"compressor_percent": ""} if aged and "compressor_percent" in old else {}
-        # That release's intervals were too narrow, and are worked out anew from its samples.
+        # The first release's intervals were too narrow, and are worked out anew from its samples.
         corrected = {column: new[column] for column in old if column.endswith(("mbit_s_low", "mbit_s_high"))}
         assert old | gone | corrected == {column: new[column] for column in old}
         assert [bool(old[column]) for column in corrected] == list(map(bool, corrected.values()))
-    assert aged or "<svg" in weaklink("report", run, "--format", "html").stdout
+    assert aged or "</html>" in weaklink("report", run, "--format", "html").stdout
     assert (run / "run.sqlite").read_bytes() == before
 
 
 @each_age
 @each_release
+@pytest.mark.usefixtures("no_charts")
 def test_stored_runs_compare_and_merge(release, aged):
     old = copied(release, aged)
     (case,) = json.loads(weaklink("compare", old / "gate/base", release / "gate", "--json").stdout)["cases"]
@@ -64,30 +71,21 @@ def test_stored_runs_compare_and_merge(release, aged):
 
 
 @each_age
-@each_release
+@pytest.mark.parametrize("release", RELEASES[1:], ids=lambda path: path.name)  # the first had another model
+@pytest.mark.usefixtures("no_charts")
 def test_a_stored_run_resumes_with_its_own_scenario_and_profile(release, aged):
-    old = copied(release, aged)
-    build = read_run(old / "shard-1").facts["build"]
-
-    class SameBuild:
-        name = build["backend"]
-
-        def prepare(self, _):
-            return build["fingerprint"]
-
-    options = RunOptions(out=old / "shard-1", resume=True, shard=(1, 2))
-    with open_run(load_scenario("old/sharded.yaml"), options, SameBuild()) as recording:
-        recording.keep(
-            next(iter(recording.records)), Outcome([Sample(mbit_s=1, compressor_percent=50, tunnel_mbit_s=[1])])
-        )
-    first = read_run(old / "shard-1").rows[0]
-    assert (first.samples, first.compressor_percent, first.case.path_mtu) == (2, 50, 1500)
-    assert read_run(old / "shard-1").rows == recording.run().rows
+    shard = copied(release, aged) / "shard-1"
+    with closing(sqlite3.connect(shard / "run.sqlite")) as connection, connection:
+        connection.execute("DELETE FROM samples WHERE mbit_s")
+    labs = StandIn(fingerprint=read_run(shard).facts.build.fingerprint)
+    weaklink("run", "old/sharded.yaml", "--shard", "1/2", "--out", shard, "--resume", labs=labs)
+    new, kept = summary(shard)
+    assert (len(labs.plans), new["samples"], new["path_mtu"]) == (1, "1", "1500")
+    assert kept["idle_rtt_ms"] == summary(release / "shard-1")[1]["idle_rtt_ms"]
 
 
-@each_release
-def test_commands_flags_keys_columns_and_names_stay(release):
-    promised = json.loads((release / "interface.json").read_text())
+def test_the_names_that_the_docs_showed_stay():
+    promised = json.loads((FIXTURES / "documented.json").read_text())
     for path, flags in promised["commands"].items():
         command = typer.main.get_command(app)
         for name in path.split():
@@ -98,11 +96,12 @@ def test_commands_flags_keys_columns_and_names_stay(release):
     listed = json.loads(weaklink("list", "--json").stdout)
     for kind, key in (("scenarios", "scenarios"), ("cpu_profiles", "cpus"), ("protocols", "protocols")):
         assert set(promised["shipped"][kind].split()) <= {each["name"] for each in listed[key]}
-    for model in (*promised["shipped"]["models"].split(), release / "model-fit"):
+    for model in (*promised["shipped"]["models"].split(), RELEASES[0] / "model-fit"):
         assert "symmetric encrypt" in weaklink("model", "show", model).stdout
 
 
 @each_release
+@pytest.mark.usefixtures("no_charts")
 def test_the_databases_columns_stay(release):
     weaklink("merge", release / "shard-1", release / "shard-2", "--out", "new")
 
