@@ -56,7 +56,7 @@ tunnels:
 kernel_tunnels:
   - {source: toronto, vpn: wireguard, mbit_s: 645}
   - {source: netbenches, vpn: wireguard, mbit_s: 381, datagram_bytes: 500}
-  - {source: netbenches, vpn: openvpn-dco, mbit_s: 324, datagram_bytes: 500}
+  - {source: netbenches, vpn: openvpn-dco, mbit_s: 324, datagram_bytes: 500, in_user_space_mbit_s: 36}  # FreeBSD 16, as payload
 
 fast_io_gains:
   - source: netbenches

@@ -6,13 +6,13 @@ import pytest
 from helpers import lacking
 
 from weaklink.errors import HostError
-from weaklink.lab.choice import choose_backend
+from weaklink.lab.choice import BackendChoice, choose_backend
 from weaklink.lab.engine import engine_answers
 
 
 def usable(name):
     try:
-        choose_backend(name).prepare(None)
+        choose_backend(BackendChoice(name)).prepare(None)
     except HostError as error:
         lacking(f"the {name} backend: {error}")
     return name
@@ -27,7 +27,7 @@ def backend(request):
 def quickest():
     """For what the backends share. A netns lab starts seconds sooner."""
     try:
-        choose_backend("netns").prepare(None)
+        choose_backend(BackendChoice("netns")).prepare(None)
     except HostError:
         return usable("docker")
     return "netns"

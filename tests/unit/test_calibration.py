@@ -1,43 +1,66 @@
 """What a run learns of the host's drift."""
 
-from types import SimpleNamespace
+import os
+from pathlib import Path
 
 import pytest
+from helpers import measured, rate
+from stand_in import COST, StandIn
 
 from weaklink.cpu.predict import predict
-from weaklink.emulation.planning import Host
 from weaklink.errors import SampleError
-from weaklink.measure import calibration as calibrating
+from weaklink.lab.backend import LabSpec
+from weaklink.measure.calibration import Calibration
 from weaklink.scenario.case import Case
 
-LAB = SimpleNamespace(facts_of=lambda _: {}, backend=SimpleNamespace(name="test", prepare=str), host=Host("x86_64"))
+pytestmark = pytest.mark.usefixtures("no_charts")
 GCM, CHACHA = (predict(Case("pi4", cipher=name).normalised()) for name in ("AES-256-GCM", "CHACHA20-POLY1305"))
 
 
 @pytest.fixture
-def cached(monkeypatch, tmp_path):
-    """Made by an earlier run, at 1 s a byte. The host now takes 3."""
-    monkeypatch.setenv("WEAKLINK_CACHE", str(tmp_path))
-    for cost in (1, 3):
-        monkeypatch.setattr(
-            calibrating, "take_reading", lambda *_, cost=cost: SimpleNamespace(seconds_per_byte=lambda *_: cost)
-        )
-        for stock in (GCM, CHACHA) if cost == 1 else ():
-            calibrating.Calibration(LAB).measure(LAB, stock)
-    return calibrating.Calibration(LAB)
+def slowed():
+    """A calibration that an earlier run cached, and a lab on the same host, which is now three times slower."""
+    lab = (labs := StandIn()).start(LabSpec("test", 0, (0,), {}))
+    for stock in (GCM, CHACHA):
+        Calibration(lab, labs.build(None)).measure(lab, stock)
+    labs.host_speed = 1 / 3
+    return Calibration(lab, labs.build(None)), lab
 
 
-def test_drift_is_not_counted_again_after_recalibration(cached):
+def costs(calibration):
+    return sorted(round(cost.device / COST, 2) for cost in calibration.costs.values())
+
+
+def test_drift_is_not_counted_again_after_recalibration(slowed):
+    calibration, lab = slowed
     for drift in (2, 2, 2, 3):
-        cached.learn(LAB, GCM, drift)
-    assert sorted(cost.device for cost in cached.costs.values()) == [1, 3]
-    assert (cached.drift(GCM), cached.drift(CHACHA)) == (1, 2)
+        calibration.learn(lab, GCM, drift)
+    assert costs(calibration) == [1, 3]
+    assert (calibration.drift(GCM), calibration.drift(CHACHA)) == (1, 2)
 
 
-def test_a_failed_recalibration_keeps_the_old_costs(cached, monkeypatch):
+def test_a_failed_recalibration_keeps_the_old_costs(slowed):
     def fail(*_):
         raise SampleError("it crashed")
 
-    monkeypatch.setattr(calibrating, "take_reading", fail)
-    cached.learn(LAB, GCM, 3)
-    assert [cost.device for cost in cached.costs.values()] == [1, 1]
+    calibration, lab = slowed
+    lab.observe = fail
+    calibration.learn(lab, GCM, 3)
+    assert costs(calibration) == [1, 1]
+
+
+def test_calibration_is_cached_and_rebuilt_when_damaged():
+    measured(labs := StandIn(), "cpu: atom-c2758")
+    measured(labs, "cpu: atom-c2758\nproto: tcp\ntun_mtu: 1200\nsndbuf: 64k\nfast_io: yes")
+    assert labs.calibrated == 1
+    for cache in Path(os.environ["WEAKLINK_CACHE"]).glob("calibration-*"):
+        cache.write_text(cache.read_text().replace("e-0", "e-1"))
+    assert "damaged" in measured(labs, "cpu: atom-c2758")[1].stderr
+    assert labs.calibrated == 2
+
+
+@pytest.mark.parametrize("host_speed", [0.3, 0.7, 1.5])
+def test_a_host_that_has_drifted_gives_the_same_figure(host_speed):
+    (before,), _ = measured(StandIn(), "cpu: pi4")
+    (after,), _ = measured(StandIn(host_speed=host_speed), "cpu: pi4")
+    assert rate(after) == pytest.approx(rate(before), rel=0.005)

@@ -20,7 +20,8 @@ def test_help_loads_nothing_heavy():
 def test_a_dry_run_lists_cases_and_starts_nothing():
     plan = json.loads(weaklink("run", "quick", "--dry-run", "--set", "keying=tls,static", "--json").stdout)
     assert (len(plan["cases"]), plan["samples"]) == (18, 18)
-    assert plan["seconds"] > 18 * 0.5
+    assert plan["most_samples"] == 72
+    assert 0 < plan["seconds"] < plan["most_seconds"]
     assert not list(Path().iterdir())
 
 
@@ -46,6 +47,7 @@ def test_bad_input_exits_2_with_the_cure(command, message):
     assert not list(Path().iterdir())
 
 
+@pytest.mark.slow
 def test_the_wheel_carries_its_data():
     install = [sys.executable, "-m", "pip", "install", "--quiet", "--no-deps", "--target", "installed", str(ROOT)]
     subprocess.run(install, check=True)

@@ -3,6 +3,7 @@ import json
 import pytest
 from helpers import stored_run, weaklink
 from hypothesis import given, strategies
+from stand_in import StandIn
 
 from weaklink.results.statistics import Scatter, fairness, median_estimate
 
@@ -33,7 +34,7 @@ def test_two_runs():
         "new",
         GRID.replace("MD5", "SHA512"),
         lambda case: [79, 80, 81] if case.cipher == "BF-CBC" else [100, 101, 102],
-        tools={"openvpn": "2.6.15"},
+        labs=StandIn(openvpn="2.6.15"),
     )
     found = compared(old, new)
     assert [case["verdict"] for case in found["cases"]] == ["slower"] * 2 + ["within noise"] * 2

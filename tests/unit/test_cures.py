@@ -7,8 +7,10 @@ import sys
 from pathlib import Path
 
 import pytest
-from helpers import weaklink_process
+from helpers import weaklink, weaklink_process
+from stand_in import Attempt, StandIn
 
+from weaklink.errors import SampleError, StepFailed
 from weaklink.lab.packages import install_cure
 
 VERSION = {"Server": {"Version": "29.0.0", "Arch": "amd64", "Components": [{"Name": "Engine"}]}}
@@ -68,3 +70,13 @@ def test_a_compose_that_cannot_start():
 @pytest.mark.parametrize(("version", "cure"), [("2", "Delegate=cpu"), ("1", "unified_cgroup_hierarchy")])
 def test_a_rootless_engine_without_the_cpu_controller(version, cure):
     assert cure in told({"docker": engine(SecurityOptions=["name=rootless"], CpuCfsQuota=False, CgroupVersion=version)})
+
+
+@pytest.mark.parametrize(
+    ("error", "cure"), [(StepFailed("no such qdisc"), True), (SampleError("a step in the lab failed"), False)]
+)
+def test_doctor_gives_a_cure_only_for_the_fault_that_it_cures(error, cure):
+    labs = StandIn(lambda plan, _: Attempt(error if plan.case.link_loss.percent else None))
+    findings = json.loads(weaklink("doctor", "--backend", "netns", "--json", labs=labs).stdout)
+    (failed,) = (each for each in findings if not each["works"])
+    assert (failed["capability"], "modprobe sch_netem" in failed["detail"]) == ("link_loss", cure)

@@ -5,11 +5,11 @@ from pathlib import Path
 import pytest
 from helpers import weaklink
 
+from weaklink.answers.buyer import best_cipher
 from weaklink.cpu.predict import Catalogue, predict
-from weaklink.results.summary import COLUMNS
+from weaklink.results.result import COLUMNS
 from weaklink.scenario.case import Case
 from weaklink.scenario.cpu_names import catalogue_files
-from weaklink.workflows.advise.need import best_cipher
 
 
 def estimate(*arguments):

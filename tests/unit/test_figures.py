@@ -8,11 +8,10 @@ from readings import flow, planned, read
 from weaklink.cpu.predict import predict
 from weaklink.emulation.plan import SecondLane
 from weaklink.emulation.planning import pair_plan
-from weaklink.errors import RetryableError, SampleError
-from weaklink.measure import attempts, overload
+from weaklink.errors import SampleError
+from weaklink.measure import overload
 from weaklink.measure.figures import sample_from
 from weaklink.measure.proof import verify
-from weaklink.measure.stalls import Stall
 
 
 @pytest.mark.parametrize(
@@ -81,29 +80,3 @@ def test_udp_counts_packets_and_loss_and_refuses_a_flood():
     assert (sample.packets_s, sample.loss_percent) == pytest.approx((10_000, 20))
     with pytest.raises(SampleError, match="sent 975 Mbit/s of UDP when asked for 120"):
         verify(read(plan, 100, 100, sent_mbit_s=975))
-
-
-def attempted(monkeypatch, *outcomes):
-    """Each is an error to raise, or the share of its quota that the twin gets."""
-    left = list(outcomes)
-
-    def observe(lab, plan, seconds):
-        if isinstance(outcome := left.pop(0), Exception):
-            raise outcome
-        return read(plan, 100 * outcome, 100 * outcome, twin_spent=outcome)
-
-    monkeypatch.setattr(attempts, "observe", observe)
-    discarded = []
-    kept = attempts.take_reading(None, planned(), 2, lambda reading: reading.plan, discarded.append)
-    assert not left
-    return [*discarded, kept]
-
-
-def test_retries_are_bounded_and_a_stall_is_handed_over(monkeypatch):
-    assert attempted(monkeypatch, RetryableError(), stall := Stall("it froze", [""]), 1)[:-1] == [stall]
-    assert [
-        each.disturbed for each in attempted(monkeypatch, RetryableError(), 0.5, RetryableError(), RetryableError(), 1)
-    ] == [True, False]
-    assert [each.disturbed for each in attempted(monkeypatch, 0.5, 0.5, 0.5)] == [True] * 3
-    with pytest.raises(RetryableError, match="third"):
-        attempted(monkeypatch, RetryableError(), RetryableError(), RetryableError("third"))

@@ -11,8 +11,9 @@ from xml.etree import ElementTree
 
 import pytest
 from helpers import stored_run, weaklink, weaklink_process
+from stand_in import Attempt, StandIn
 
-from weaklink.errors import InputError
+from weaklink.errors import HostError, InputError, SampleError
 from weaklink.outputs import Rules, checked_output
 
 CONFIG = "server 10.8.0.0 255.255.255.0\ndev tun\n<key>\nhunter2\n</key>\n"
@@ -175,3 +176,32 @@ def test_a_report_that_does_not_fit_leaves_the_old_one(run):
         resource.setrlimit(resource.RLIMIT_FSIZE, limits)
     assert "r.json: cannot write it" in said
     assert (json.loads(Path("r.json").read_text()), list(Path().glob(".weaklink*"))) == ([], [])
+
+
+@pytest.mark.usefixtures("no_charts")
+def test_files_made_to_be_shared_name_no_home_folder(tmp_path, monkeypatch):
+    (home := tmp_path / "home" / "someone").mkdir(parents=True)
+    monkeypatch.setenv("HOME", str(home))
+    (home / "box.yaml").write_text("like: pi4")
+    (home / "words.txt").write_text("a line\n" * 500)
+    (home / "s.yaml").write_text(f"cpu: {home}/box.yaml\ncompression: lzo\nproto: [udp, tcp]\nrepeats: 1")
+    labs = StandIn(lambda plan, _: Attempt(SampleError(f"{home}/vpn crashed") if plan.case.proto == "tcp" else None))
+    options = ["--set", f"payload={home}/words.txt", "--openvpn", home / "vpn", "--out", "out"]
+    weaklink("run", home / "s.yaml", *options, labs=labs, expect=1)
+    for name, form in (("trend.json", "benchmark"), ("r.json", "json"), ("r.md", "markdown")):
+        weaklink("report", "out", "--format", form, "--out", f"out/{name}")
+    assert [path.name for path in Path("out").iterdir() if b"someone" in path.read_bytes()] == []
+
+
+def test_a_disk_that_fills_at_the_report_says_that_the_samples_are_kept(monkeypatch):
+    def full(path, _):
+        raise HostError(f"{path}: the disk is full.")
+
+    with monkeypatch.context() as patch:
+        patch.setattr("weaklink.sampling.publish.write_own_file", full)
+        said = weaklink(
+            "run", "stock", "--cpu", "pi4", "--set", "repeats=2", "--out", "out", labs=StandIn(), expect=3
+        ).stderr
+    assert "2 finished samples are kept in out" in said
+    weaklink(*said.split("For the report, run: weaklink ")[1].split())
+    assert "<svg" in Path("report.html").read_text()

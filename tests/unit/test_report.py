@@ -46,7 +46,7 @@ def in_a_browser(run, width):
     return json.loads(html.unescape(re.search('<pre id="saw">(.*?)</pre>', dom, re.DOTALL)[1]))
 
 
-@pytest.mark.parametrize("width", [360, 1280])
+@pytest.mark.parametrize("width", [360, pytest.param(1280, marks=pytest.mark.slow)])
 def test_a_large_study_in_a_browser(width):
     text = (ROOT / "scenarios" / "pentium4-study.yaml").read_text()
     run = stored_run("run", text, lambda case: [1500 / len(case.cipher + case.auth) ** 1.2])

@@ -9,6 +9,7 @@ from helpers import FIXTURES
 from weaklink.errors import HostError, RetryableError, SampleError, Unsupported
 from weaklink.scenario.case import Case
 from weaklink.tools import clock, iperf3, kernel, openvpn
+from weaklink.tools.host_facts import Tools
 from weaklink.tools.kernel import Quota
 
 CASE = Case("host", cipher="AES-128-CBC", auth="SHA1", keying="static", compression="lzo", tun_mtu=1400).normalised()
@@ -43,7 +44,7 @@ def test_offload_and_a_build_that_never_compresses_fail():
 
 
 def test_versions():
-    assert openvpn.parse_version(LOG) == {"openvpn": "2.6.14", "crypto_library": "OpenSSL 3.0.22"}
+    assert openvpn.parse_version(LOG) == Tools("2.6.14", "OpenSSL 3.0.22")
     with pytest.raises(HostError, match="too old"):
         openvpn.parse_version(LOG.replace("2.6.14", "2.5.9"))
 

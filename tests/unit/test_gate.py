@@ -1,0 +1,97 @@
+"""Whole gates, on the stand-in."""
+
+import itertools
+import json
+from pathlib import Path
+
+import pytest
+from helpers import measured, weaklink
+from stand_in import BUSY, STALLED, STEADY, Attempt, StandIn, noisy
+
+from weaklink.errors import SampleError
+
+pytestmark = pytest.mark.usefixtures("no_charts")
+CASE = "cpu: gx-412tc\n"
+
+
+def gate(labs, base, candidate, *arguments, expect):
+    Path("old.yaml").write_text(base)
+    Path("new.yaml").write_text(candidate)
+    old = "out" if base == "out" else "old.yaml"
+    return json.loads(weaklink("gate", old, "new.yaml", "--json", *arguments, expect=expect, labs=labs).stdout)
+
+
+def costing(**builds):
+    return lambda _case, build: builds.get(build, 1)
+
+
+@pytest.mark.parametrize(
+    ("cost", "verdict", "code"),
+    [(1, "pass", 0), (0.8, "pass", 0), (1.15, "regression", 1), (1 / 0.95, "inconclusive", 4)],
+)
+def test_the_verdict_follows_the_builds_cost(cost, verdict, code):
+    labs = StandIn(noisy(0.02), costing(new=cost))
+    (case,) = gate(labs, CASE, CASE, "--openvpn", "new", "--budget", "30s", expect=code)["cases"]
+    assert (case["verdict"], case["ratio"]) == (verdict, pytest.approx(1 / cost, rel=0.03))
+    assert labs.seconds < 35
+
+
+def test_a_slower_setting_is_named():
+    labs = StandIn(cost=lambda case, _: 2 if case.tun_mtu else 1)
+    result = gate(labs, CASE, CASE + "tun_mtu: 600", expect=1)
+    assert (result["verdict"], result["changes"]) == ("regression", ["tun_mtu: default → 600"])
+    assert "Regression: slower" in Path(result["folder"], "report.html").read_text()
+
+
+def test_a_missing_case_fails_though_the_rest_pass():
+    result = gate(StandIn(), CASE + "proto: [udp, tcp]", CASE + "proto: [udp]", expect=1)
+    assert [(case["case"], case["verdict"]) for case in result["cases"]] == [
+        ("proto=udp", "pass"),
+        ("proto=tcp", "failed"),
+    ]
+
+
+@pytest.mark.parametrize(("cost", "code"), [(1, 0), (2, 1)])
+def test_a_stored_run_as_the_base(cost, code):
+    measured(StandIn(), CASE + "repeats: 3")
+    (case,) = gate(StandIn(cost=lambda *_: cost), "out", CASE, "--threshold", "30", expect=code)["cases"]
+    assert case["ratio"] == pytest.approx(1 / cost, rel=0.01)
+
+
+def test_a_base_that_is_not_stock_keeps_its_own_rate():
+    """Both sides run at once with no twin, so neither may be taken for the profile's 94 Mbit/s."""
+    labs = StandIn(cost=costing(slow=2))
+    (case,) = gate(labs, CASE, CASE, "--base-openvpn", "slow", "--openvpn", "slow", expect=0)["cases"]
+    assert (case["base_mbit_s"], case["mbit_s"]) == pytest.approx((47, 47), rel=0.03)
+    (case,) = gate(labs, CASE, CASE, "--base-openvpn", "slow", expect=0)["cases"]
+    assert (case["base_mbit_s"], case["mbit_s"]) == pytest.approx((47, 94), rel=0.03)
+
+
+def test_a_build_that_freezes_now_and_then_does_not_pass():
+    turns = itertools.cycle([STALLED, STEADY])
+    (case,) = gate(StandIn(lambda *_: next(turns)), CASE, CASE, "--openvpn", "new", expect=1)["cases"]
+    assert (case["verdict"], case["base_stalls"]) == ("regression", 0)
+    assert "freezes now and then" in case["note"]
+
+
+def test_a_broken_build_fails_and_a_broken_base_proves_nothing():
+    def play(plan, build):
+        is_used = build == "broken" or (plan.is_pair and labs.started[0].spec.base_build == "broken")
+        return Attempt(SampleError("it crashed") if is_used else None)
+
+    assert gate(labs := StandIn(play), CASE, CASE, "--openvpn", "broken", expect=1)["verdict"] == "failed"
+    (case,) = gate(labs := StandIn(play), CASE, CASE, "--base-openvpn", "broken", expect=4)["cases"]
+    assert case["note"] == "the base did not run: it crashed"
+
+
+def test_a_busy_host_gives_no_verdict():
+    (case,) = gate(StandIn(lambda *_: BUSY), CASE, CASE, "--budget", "20s", expect=4)["cases"]
+    assert "too busy" in case["note"]
+
+
+def test_a_gate_on_latency():
+    old, new = (f"cpu: pi4\nlink_rate: 5mbit\nlink_queue: {queue}" for queue in ("20ms", "100ms"))
+    assert gate(StandIn(), old, new, expect=0)["verdict"] == "pass"
+    (case,) = gate(StandIn(), old, new, "--metric", "latency", expect=1)["cases"]
+    assert (case["base_value"], case["value"]) == pytest.approx((21, 101), rel=0.05)
+    assert "Regression: worse in delay" in weaklink("report", max(Path("results").glob("gate-*/*"))).stdout
