@@ -31,9 +31,6 @@ find_python() {
 }
 
 find_docker_packages() {
-    compose=docker-compose
-    ! grep -Eqs '^ID(_LIKE)?=.*ubuntu' /etc/os-release || compose=docker-compose-v2 # there, the other is 1.29
-    docker compose version >/dev/null 2>&1 || docker-compose version >/dev/null 2>&1 || needed="$needed $compose"
     # Where no registry answers, the image's base is bootstrapped instead.
     have mmdebstrap || docker image inspect weaklink-node >/dev/null 2>&1 || docker image inspect debian:bookworm-slim >/dev/null 2>&1 ||
         docker pull debian:bookworm-slim >/dev/null 2>&1 || need mmdebstrap=mmdebstrap
@@ -120,11 +117,9 @@ install_actionlint() {
     fi
 }
 
-# The arm64 guest is built through qemu-user, and driven by Compose 2, as on a Mac.
+# The arm64 guest is built through qemu-user.
 prepare_for_guests() {
     arch-test arm64 >/dev/null || update-binfmts --enable qemu-aarch64
-    docker compose version >/dev/null 2>&1 || [ -x "$venv/compose/bin/docker-compose" ] ||
-        micromamba create --quiet --yes --prefix "$(cd "$venv" && pwd)/compose" --channel conda-forge docker-compose >&2
 }
 
 find_packages

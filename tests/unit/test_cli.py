@@ -51,7 +51,7 @@ def test_bad_input_exits_2_with_the_cure(command, message):
 def test_the_wheel_carries_its_data():
     install = [sys.executable, "-m", "pip", "install", "--quiet", "--no-deps", "--target", "installed", str(ROOT)]
     subprocess.run(install, check=True)
-    for folder in ("compose", "cpu_profiles", "images", "netns", "scenarios"):
+    for folder in ("cpu_profiles", "images", "netns", "scenarios"):
         shipped, installed = (
             {path.relative_to(top) for path in top.rglob("*")}
             for top in (ROOT / folder, Path("installed/weaklink/_data", folder))

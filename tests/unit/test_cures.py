@@ -21,18 +21,18 @@ DENIED = "permission denied while trying to connect to the Docker daemon socket 
 @pytest.mark.parametrize(
     ("release", "cure"),
     [
-        ({"ID": "debian"}, "sudo apt-get install -y docker-compose iproute2"),
-        ({"ID": "ubuntu", "ID_LIKE": "debian"}, "sudo apt-get install -y docker-compose-v2 iproute2"),
-        ({"ID": "linuxmint", "ID_LIKE": "ubuntu debian"}, "sudo apt-get install -y docker-compose-v2 iproute2"),
-        ({"ID": "fedora"}, "sudo dnf install -y docker-compose iproute iproute-tc"),
-        ({"ID": "nixos"}, "as Debian names them: docker-compose iproute2"),
-        (None, "brew install docker-compose iproute2"),
+        ({"ID": "debian"}, "sudo apt-get install -y docker.io iproute2"),
+        ({"ID": "ubuntu", "ID_LIKE": "debian"}, "sudo apt-get install -y docker.io iproute2"),
+        ({"ID": "linuxmint", "ID_LIKE": "ubuntu debian"}, "sudo apt-get install -y docker.io iproute2"),
+        ({"ID": "fedora"}, "sudo dnf install -y moby-engine iproute iproute-tc"),
+        ({"ID": "nixos"}, "as Debian names them: docker.io iproute2"),
+        (None, "brew install colima docker iproute2"),
     ],
 )
 def test_a_cure_fits_the_system(release, cure, monkeypatch):
     monkeypatch.setattr(sys, "platform", "linux" if release else "darwin")
     monkeypatch.setattr(platform, "freedesktop_os_release", lambda: release)
-    assert install_cure("docker-compose", "iproute2").endswith(cure)
+    assert install_cure("docker.io", "iproute2").endswith(cure)
 
 
 def told(programs, *options, **environment):
@@ -58,13 +58,6 @@ def test_a_user_outside_the_docker_group():
 def test_a_box_that_does_not_answer_is_not_replaced_by_this_machine():
     said = told({"docker": "echo Connection refused >&2; exit 1"}, DOCKER_HOST="ssh://box.invalid")
     assert "The engine at ssh://box.invalid does not answer" in said
-
-
-def test_a_compose_that_cannot_start():
-    broken = "echo \"ModuleNotFoundError: No module named 'distutils'\" >&2; exit 1"
-    said = told({"docker": engine(), "docker-compose": broken})
-    assert "distutils" in said
-    assert "docker-compose-plugin" in said
 
 
 @pytest.mark.parametrize(("version", "cure"), [("2", "Delegate=cpu"), ("1", "unified_cgroup_hierarchy")])

@@ -129,7 +129,7 @@ def test_progress_is_true(play):
     counts = re.findall(r"^Sample (\d+)/(\d+)(?:–(\d+))?:", said, re.MULTILINE)
     assert counts[-1] == (str(len(counts)), str(len(counts)), "")
     assert all(int(done) < int(fewest) for done, fewest, _ in counts[:-1])
-    assert int(counts[0][1]) <= len(counts) <= int(counts[0][2])
+    assert all(int(fewest) <= len(counts) <= int(most or fewest) for _, fewest, most in counts)
 
 
 @pytest.mark.parametrize(

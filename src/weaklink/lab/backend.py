@@ -42,10 +42,16 @@ class LabSpec:
 
     def slots(self) -> dict[str, str]:
         """Each slot, and the slot whose network namespace it uses."""
-        cores = {core_slot(host, index): host for host, count in self.core_counts().items() for index in range(count)}
+        cores = {core_slot(host, index): host for host, count in self._core_counts().items() for index in range(count)}
         return {name: name for name in ("hub", *NETWORK_HOSTS)} | cores
 
-    def core_counts(self) -> dict[str, int]:
+    def build_in(self, slot: str) -> str | None:
+        """Only the emulated cores have a build other than the stock one."""
+        if self.slots()[slot] == slot:
+            return None
+        return self.base_build if slot.startswith(TWIN_LANE) else self.build
+
+    def _core_counts(self) -> dict[str, int]:
         return {**self.emulated_cores, **{TWIN_LANE + node: int(bool(self.base_build)) for node in NODES}}
 
 

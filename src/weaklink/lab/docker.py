@@ -1,35 +1,38 @@
-"""Labs made of Compose services. Needs no root, and never looks at the host's cgroups or namespaces."""
+"""Labs made of containers. Needs no root, and never looks at the host's cgroups or namespaces.
+
+No container has a Docker network, so none has a route out. The scripts in netns/ join them with veth pairs.
+"""
 
 import hashlib
 import re
 import time
 from collections.abc import Iterator, Mapping, Sequence
-from concurrent.futures import ThreadPoolExecutor
-from functools import cached_property, partial
+from concurrent.futures import Future, ThreadPoolExecutor, wait
+from functools import cached_property
 
-from weaklink.emulation.layout import core_slot
+from weaklink.emulation.layout import NETWORK_HOSTS
 from weaklink.emulation.quota import PERIOD_US
-from weaklink.errors import HostError, InputError, QuotaNotHeld
+from weaklink.errors import HostError, InputError, QuotaNotHeld, SampleError
 from weaklink.lab import locks
-from weaklink.lab.backend import Backend, LabSpec
+from weaklink.lab.backend import OPENVPN_FOLDERS, SYSCTLS, Backend, LabSpec
 from weaklink.lab.cgroups import counter_files
 from weaklink.lab.commands import run_command, succeeds
-from weaklink.lab.engine import client, compose_command, engine, engine_answers, is_over_ssh, remote_address
+from weaklink.lab.engine import client, engine, engine_answers, is_over_ssh
 from weaklink.lab.image import image_id, stock_image
 from weaklink.lab.slot import Slot
-from weaklink.resources import data_folder
 from weaklink.tools import topology
 from weaklink.tools.host_facts import HostFacts
 from weaklink.tools.kernel import ENDLESS_QUOTA_US, Quota, split_files
 from weaklink.tools.topology import Cores
 
 _RUN_LABEL = "weaklink.run"
-_PROJECT_LABEL = "com.docker.compose.project"
-_START_SECONDS = 600
+_LAB_LABEL = "weaklink.lab"
+_REMOVAL_SECONDS = 600
 _REMOVAL_ATTEMPTS, _FIRST_PAUSE_SECONDS = 10, 0.02
-# Each call over ssh:// logs in afresh, and sshd drops logins beyond ten at once. A gate starts two labs side by side.
-_SSH_CALLS_AT_ONCE = 4
-_USUAL_SHARES, _MOST_SHARES = 1024, 262144  # the second as in compose/lab.yaml
+_CALLS_AT_ONCE = 64
+_SSH_CALLS_AT_ONCE = 4  # each logs in afresh, and sshd drops logins beyond ten at once
+_USUAL_SHARES = 1024
+_MOST_SHARES = 262144  # which keep busy neighbours off the lab
 # At the top of the tree, a lab's weight counts against the desktop too. In system.slice it would not.
 _TOP_CGROUP = {"cgroupfs": "/", "systemd": "-.slice"}
 
@@ -42,7 +45,6 @@ class DockerBackend(Backend):
 
     def prepare(self, build: str | None) -> str:
         engine().check_cpu_limits()
-        compose_command()
         if build and not image_id(build):
             raise InputError(f"--image {build}: this engine has no such image. Build or pull it first.")
         self._image = self._image or stock_image()
@@ -76,39 +78,42 @@ class DockerBackend(Backend):
         files = split_files(listing)
         return topology.fastest_cores(files, topology.listed(files["/sys/devices/system/cpu/online"]))
 
-    def start(self, spec: LabSpec) -> Iterator[tuple[str, Slot]]:
-        containers = self._compose_up(spec)
-        if missing := spec.slots().keys() - containers.keys():
-            raise HostError(
-                f"these containers did not stay up: {', '.join(sorted(missing))}. Does the image have `sleep`?"
-            )
-        with ThreadPoolExecutor(_SSH_CALLS_AT_ONCE if is_over_ssh() else len(containers)) as pool:
-            yield from zip(containers, pool.map(_enter, containers.values()), strict=True)
+    @cached_property
+    def _calls(self) -> ThreadPoolExecutor:
+        """All labs share it."""
+        return ThreadPoolExecutor(_SSH_CALLS_AT_ONCE if is_over_ssh() else _CALLS_AT_ONCE)
 
-    def _compose_up(self, spec: LabSpec) -> dict[str, str]:
-        """Each slot's container."""
-        environment = {
-            "COMPOSE_HTTP_TIMEOUT": str(_START_SECONDS),  # docker-compose 1.29 gives up on a busy engine after 60 s
-            "WEAKLINK_IMAGE": self._image,
-            "WEAKLINK_NODE_IMAGE": spec.build or self._image,
-            "WEAKLINK_BASE_IMAGE": spec.base_build or self._image,
-            "WEAKLINK_RUN": spec.run,
-            "WEAKLINK_CORES": ",".join(map(str, spec.host_cores)) if engine().pins_cpus else "",
-            "WEAKLINK_CGROUP_PARENT": _TOP_CGROUP.get(engine().cgroup_driver, ""),
-            **({"COMPOSE_PARALLEL_LIMIT": str(_SSH_CALLS_AT_ONCE)} if remote_address() else {}),
-        }
-        project = ["--file", str(data_folder("compose") / "lab.yaml"), "--project-name", spec.name]
-        scale = [f"--scale={node}-core={count}" for node, count in spec.core_counts().items()]
-        run_command(
-            [*compose_command(), *project, "up", "--detach", *scale], environment=environment, timeout=_START_SECONDS
+    def start(self, spec: LabSpec) -> Iterator[tuple[str, Slot]]:
+        in_memory = ["--opt=type=tmpfs", "--opt=device=tmpfs", "--opt=o=mode=700"]  # since it holds the keys
+        run_command([client(), "volume", "create", *_labels(spec), *in_memory, spec.name])
+        starts: dict[str, Future[Slot]] = {}
+
+        def start_after(name: str, earlier: Future[Slot] | None) -> Slot:
+            if earlier:
+                earlier.result()
+            return self._start_container(spec, name)
+
+        for name, host in spec.slots().items():  # each joins the namespaces of one that comes before it
+            starts[name] = self._calls.submit(start_after, name, starts.get("hub" if host == name else host))
+        wait(starts.values())  # even after a failure, or a container could appear once the rest are removed
+        yield from ((name, start.result()) for name, start in starts.items() if not start.exception())
+        for start in starts.values():
+            start.result()
+
+    def _start_container(self, spec: LabSpec, name: str) -> Slot:
+        """Its one process is the slot's shell, so it ends when weaklink does."""
+        container, image = f"{spec.name}-{name}", spec.build_in(name) or self._image
+        command = [client(), "run", f"--name={container}", *_confinement(spec), *_namespaces(spec, name)]
+        try:
+            slot = Slot(container, [*command, "--interactive", "--entrypoint=sh", image], inherit_environment=True)
+        except SampleError as error:
+            raise HostError(f"A container of {image} did not start: {error}. See `weaklink doctor`.") from None
+        # The hub reads each container's own view of its cgroup, through the shared PID namespace.
+        own = f"/proc/{slot.pid}/root/sys/fs/cgroup"
+        slot.cgroup_files = (
+            counter_files(2, own, own) if engine().cgroup_v2 else counter_files(1, f"{own}/cpu", f"{own}/cpuacct")
         )
-        containers = {}
-        listing = ["ps", "--filter", f"label={_PROJECT_LABEL}={spec.name}", "--format", "{{.Names}}"]
-        for container in run_command([client(), *listing]).split():
-            service, number = container[len(spec.name) + 1 :].replace("_", "-").rsplit("-", 1)  # Compose 1 joins with _
-            node, is_core, _ = service.partition("-core")
-            containers[core_slot(node, int(number) - 1) if is_core else service] = container
-        return containers
+        return slot
 
     def limit(self, spec: LabSpec, quotas: Mapping[str, Quota | None]) -> None:
         lifted = ENDLESS_QUOTA_US if engine().name == "Podman" else -1  # Podman takes -1 for "leave it as it is"
@@ -120,16 +125,24 @@ class DockerBackend(Backend):
             for container, quota in quotas.items()
         }
         try:
-            _update(options)
+            self._update(options)
         except HostError as error:
             raise QuotaNotHeld(f"Docker refused a CPU quota: {error}") from None
 
     def give_way(self, spec: LabSpec, handles: Sequence[str], *, unlimited: bool) -> None:
         if len(spec.host_cores) >= engine().threads:  # the engine, which relays every step, has no core to itself
-            _update(dict.fromkeys(handles, (f"--cpu-shares={_USUAL_SHARES if unlimited else _MOST_SHARES}",)))
+            self._update(dict.fromkeys(handles, (f"--cpu-shares={_USUAL_SHARES if unlimited else _MOST_SHARES}",)))
+
+    def _update(self, options: Mapping[str, tuple[str, ...]]) -> None:
+        """By container. Podman's own client takes one at a time."""
+        if engine().name == "Podman":
+            calls = [(*words, container) for container, words in options.items()]
+        else:
+            calls = [(*words, *(each for each in options if options[each] == words)) for words in set(options.values())]
+        list(self._calls.map(run_command, ([client(), "update", *call] for call in calls)))
 
     def remove(self, spec: LabSpec) -> None:
-        _remove(f"{_RUN_LABEL}={spec.run}", f"{_PROJECT_LABEL}={spec.name}")
+        _remove(f"{_RUN_LABEL}={spec.run}", f"{_LAB_LABEL}={spec.name}")
 
     def clean(self) -> list[str]:
         if not engine_answers():
@@ -142,32 +155,37 @@ class DockerBackend(Backend):
         return dead
 
 
-def _update(options: Mapping[str, tuple[str, ...]]) -> None:
-    """By container. Podman's own client takes one at a time."""
-    if engine().name == "Podman":
-        calls = [(*words, container) for container, words in options.items()]
-    else:
-        calls = [(*words, *(each for each in options if options[each] == words)) for words in set(options.values())]
-    with ThreadPoolExecutor(_SSH_CALLS_AT_ONCE) as pool:
-        list(pool.map(run_command, ([client(), "update", *call] for call in calls)))
+def _labels(spec: LabSpec) -> list[str]:
+    return [f"--label={_RUN_LABEL}={spec.run}", f"--label={_LAB_LABEL}={spec.name}"]
 
 
-def _enter(container: str) -> Slot:
-    shell = [client(), "exec", "--interactive", container, "sh"]
-    slot = Slot(container, shell, inherit_environment=True, has_gone=partial(_has_gone, container))
-    # The hub reads each container's own view of its cgroup, through the shared PID namespace.
-    own = f"/proc/{slot.pid}/root/sys/fs/cgroup"
-    slot.cgroup_files = (
-        counter_files(2, own, own) if engine().cgroup_v2 else counter_files(1, f"{own}/cpu", f"{own}/cpuacct")
-    )
-    return slot
+def _confinement(spec: LabSpec) -> list[str]:
+    options = [
+        *_labels(spec),
+        "--user=0",
+        "--cap-drop=ALL",
+        "--cap-add=NET_ADMIN",
+        "--cap-add=NET_RAW",
+        "--device=/dev/net/tun",
+        "--log-driver=none",
+        f"--cpu-shares={_MOST_SHARES}",
+        *(f"--volume={spec.name}:{folder}:nocopy" for folder in OPENVPN_FOLDERS),
+    ]
+    if engine().pins_cpus:  # rootless engines often cannot; taskset pins the lab in any case
+        options.append(f"--cpuset-cpus={','.join(map(str, spec.host_cores))}")
+    if top := _TOP_CGROUP.get(engine().cgroup_driver):
+        options.append(f"--cgroup-parent={top}")
+    return options
 
 
-def _has_gone(container: str) -> bool:
-    try:
-        return run_command([client(), "inspect", "--format={{.State.Running}}", container]).strip() == "false"
-    except HostError as error:
-        return "no such" in str(error).lower()
+def _namespaces(spec: LabSpec, name: str) -> list[str]:
+    """The hub owns the PID namespace, from which it reads every counter and sends every signal."""
+    if name == "hub":
+        return ["--init", "--network=none"]
+    processes = f"--pid=container:{spec.name}-hub"
+    if name in NETWORK_HOSTS:
+        return [processes, "--network=none", *(f"--sysctl={key}={value}" for key, value in SYSCTLS.items())]
+    return [processes, f"--network=container:{spec.name}-{spec.slots()[name]}"]
 
 
 def _remove(*labels: str) -> None:
@@ -177,6 +195,9 @@ def _remove(*labels: str) -> None:
         for attempt in range(_REMOVAL_ATTEMPTS):
             if not (found := run_command([client(), *listing, "--quiet", *filters]).split()):
                 break
-            if not succeeds([client(), *removal, *found], timeout=_START_SECONDS) and attempt == _REMOVAL_ATTEMPTS - 1:
+            if (
+                not succeeds([client(), *removal, *found], timeout=_REMOVAL_SECONDS)
+                and attempt == _REMOVAL_ATTEMPTS - 1
+            ):
                 raise HostError("Docker would not remove all of a lab. Run `weaklink clean`.")
             time.sleep(_FIRST_PAUSE_SECONDS * attempt**2)

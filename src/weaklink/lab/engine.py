@@ -1,4 +1,4 @@
-"""Finds the container engine and its Compose, and gives the cure where they will not do."""
+"""Finds the container engine, and gives the cure where it will not do."""
 
 import json
 import os
@@ -14,7 +14,6 @@ from typing import Any
 from weaklink.errors import HostError
 from weaklink.lab.commands import find_program, run_command
 from weaklink.lab.packages import install_cure
-from weaklink.resources import data_folder
 
 _ANSWER_SECONDS = 60
 _DELEGATE_CPU = (
@@ -75,7 +74,7 @@ def is_over_ssh() -> bool:
 @cache
 def engine() -> Engine:
     if not find_program(client()):
-        raise HostError(f"Docker is not installed. {install_cure('docker.io', 'docker-compose')}")
+        raise HostError(f"Docker is not installed. {install_cure('docker.io')}")
     try:
         # Unlike `info`, this fails with the reason when no engine answers.
         version = json.loads(run_command([client(), "version", "--format", "{{json .}}"], timeout=_ANSWER_SECONDS))
@@ -147,22 +146,3 @@ def _cpu_is_withheld() -> bool:
         f"/sys/fs/cgroup/user.slice/user-{os.getuid()}.slice/user@{os.getuid()}.service/cgroup.controllers"
     )
     return not remote_address() and controllers.exists() and "cpu" not in controllers.read_text().split()
-
-
-@cache
-def compose_command() -> list[str]:
-    """The first Compose that can talk to the engine. On a current system, 1.29 is often there but cannot start."""
-    failure = "Docker Compose is missing"
-    for command in ([client(), "compose"], ["docker-compose"]):
-        try:
-            if is_over_ssh() and run_command([*command, "version", "--short"]).startswith("1."):
-                raise HostError("version 1 hangs when it must keep to the few logins that sshd takes at once")
-            run_command([*command, "--file", str(data_folder("compose") / "trial.yaml"), "ps"], timeout=_ANSWER_SECONDS)
-        except HostError as error:
-            failure = f"Docker Compose does not work: {error}" if find_program("docker-compose") else failure
-        else:
-            return command
-    cure = install_cure("docker-compose")
-    if engine().name == "Podman":
-        raise HostError(f"Podman needs Compose 2 and its socket. {cure}; systemctl --user enable --now podman.socket")
-    raise HostError(f"{failure}. {cure} (with Docker's own packages, it is docker-compose-plugin)")

@@ -9,9 +9,8 @@ _INSTALLERS = {
     "fedora": "sudo dnf install -y",
     "macos": "brew install",
 }
-# Packages go by their Debian names; these are the systems that differ. On Ubuntu, docker-compose is the obsolete 1.29.
+# Packages go by their Debian names; these are the systems that differ.
 _OTHER_NAMES = {
-    "ubuntu": {"docker-compose": "docker-compose-v2"},
     "fedora": {
         "docker.io": "moby-engine",
         "iproute2": "iproute iproute-tc",

@@ -8,7 +8,7 @@ from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from functools import cached_property
-from itertools import chain
+from itertools import chain, product
 
 from weaklink import __version__, interruption
 from weaklink.emulation.layout import CASE_LANE, LANES, NETWORK_HOSTS, TWIN_LANE, core_slot
@@ -73,8 +73,8 @@ class Lab:
 
     def close(self) -> None:
         self._lifter.shutdown()
-        for slot in self.slots.values():
-            slot.close()
+        for step, slot in product((Slot.hang_up, Slot.close), self.slots.values()):
+            step(slot)
         self.backend.remove(self.spec)
 
     def is_whole(self) -> bool:

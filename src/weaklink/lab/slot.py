@@ -7,27 +7,19 @@ import secrets
 import select
 import subprocess
 import time
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 
 from weaklink import interruption
 from weaklink.errors import SampleError, StepFailed, Unsupported
 from weaklink.lab.commands import SEARCH_PATH, last_lines
 
 _PATIENCE_SECONDS = 90
+_START_SECONDS = 600  # a busy engine can take minutes
 _PIPE_BYTES = 2**16  # all that a pipe holds; asking for more at each read would fragment the heap
 
 
 class Slot:
-    def __init__(
-        self,
-        handle: str,
-        arguments: Sequence[str],
-        *,
-        inherit_environment: bool,
-        has_gone: Callable[[], bool] = lambda: False,
-    ) -> None:
-        """`has_gone` is asked when an answer is late: Docker can leave the pipes to a dead container open."""
-        self._has_gone = has_gone
+    def __init__(self, handle: str, arguments: Sequence[str], *, inherit_environment: bool) -> None:
         self.handle = handle  # what its backend calls it
         self.cgroup_files: tuple[str, ...] = ()  # as the hub sees them
         self._process = subprocess.Popen(
@@ -44,7 +36,13 @@ class Slot:
         self._unanswered = 0
         # If weaklink is killed, the shell reads end-of-file and takes its own children with it.
         self.submit("trap 'kill -KILL 0' EXIT; trap exit PIPE; unset OPENSSL_ia32cap OPENSSL_armcap; export LC_ALL=C")
-        self.pid = int(self.run("echo $$"))  # as every slot sees it
+        self._is_starting = True  # which is never cut short, so that nothing appears after the clean-up
+        try:
+            self.pid = int(self.run("echo $$"))  # as every slot sees it
+        except SampleError:
+            self.close()
+            raise
+        self._is_starting = False
 
     def submit(self, script: str) -> None:
         """Start a script without waiting; `result` gives the outcome of the last one submitted."""
@@ -75,17 +73,16 @@ class Slot:
 
     def _next_answer(self) -> tuple[int, str]:
         assert self._process.stdout
-        deadline = time.monotonic() + _PATIENCE_SECONDS
+        patience = _START_SECONDS if self._is_starting else _PATIENCE_SECONDS
+        deadline = time.monotonic() + patience
         searched = 0  # output can run to many megabytes, so each part is searched only once
         while not (found := self._answer.search(self._received, searched)):
             searched = max(0, len(self._received) - 2 * len(self._marker))
             if not select.select([self._process.stdout], [], [], 1)[0]:
-                interruption.check()
-                if self._has_gone():
-                    self._process.kill()
-                    raise SampleError(f"the container {self.handle} was stopped from outside")
+                if not self._is_starting:
+                    interruption.check()
                 if time.monotonic() > deadline:
-                    raise SampleError(f"a step in the lab hung for {_PATIENCE_SECONDS} s")
+                    raise SampleError(f"a step in the lab hung for {patience} s")
             elif chunk := os.read(self._process.stdout.fileno(), _PIPE_BYTES):
                 self._received += chunk
             else:
@@ -95,11 +92,15 @@ class Slot:
         output, self._received = self._received[: found.start()], self._received[found.end() :]
         return int(found[1]), output.decode(errors="replace")
 
-    def close(self) -> None:
+    def hang_up(self) -> None:
+        """The shell then ends by itself."""
         for pipe in (self._process.stdin, self._process.stdout):
             with contextlib.suppress(OSError):
                 assert pipe
                 pipe.close()
+
+    def close(self) -> None:
+        self.hang_up()
         try:
             self._process.wait(timeout=2)
         except subprocess.TimeoutExpired:

@@ -18,8 +18,6 @@ from weaklink.scenario.case import Case, label, varying
 from weaklink.scenario.load import Scenario
 from weaklink.streams import say
 
-_MOST_RECOUNTED = 50  # cases, after each sample; asking more of their rules would take CPU time from the lab
-
 
 def sample_scenario(scenario: Scenario, options: RunOptions, labs: Labs) -> Run:
     with open_run(scenario, options, labs) as recording:
@@ -83,7 +81,7 @@ def take_samples(
 
     with progress(title, left.total, labs.now, budget_seconds) as shown:
         sample_in_rounds(samplers, list(rules), calibration, tell)
-    if not math.isinf(budget_seconds) and any(rule.samples_left(each.started)[1] for each, rule in rules.items()):
+    if not math.isinf(budget_seconds) and not all(rule.is_content(each.started) for each, rule in rules.items()):
         say("The budget ran out before every case had its samples. To take the rest, add --resume.")
 
 
@@ -95,20 +93,26 @@ class _WorkLeft:
             for subject in rules
             for recording, case in subject.sides
         }
-        self._parts, self.total = dict.fromkeys(rules, Work()), Work()
-        self._recount(list(rules))
+        self._parts, self._sum = dict.fromkeys(rules, Work()), Work()
+        for subject in rules:
+            self._recount(subject)
+        self.total = self._sum
 
     def count_sample(self, subject: Subject) -> None:
-        """One case's sample also moves the intervals of like cases, and so what they still need."""
         self._taken[subject] += 1
-        is_due = len(self._rules) <= _MOST_RECOUNTED or self._taken.total() % len(self._rules) == 0
-        self._recount(list(self._rules) if is_due else [subject])
+        self._recount(subject)
+        if self._sum.fewest_steps:
+            self.total = self._sum
+        elif all(
+            self._taken[each] == each.started and rule.is_content(each.started) for each, rule in self._rules.items()
+        ):
+            self.total = Work()
+        else:
+            self.total = self._sum.plus(Work(fewest_steps=1, least_seconds=self.step_seconds[subject]))
 
-    def _recount(self, subjects: Sequence[Subject]) -> None:
-        for subject in subjects:
-            taken = self._taken[subject]
-            fewest, most = self._rules[subject].samples_left(taken)
-            running = subject.started - taken
-            part = Work.of(max(fewest, running), max(most, running), self.step_seconds[subject])
-            self.total = self.total.plus(self._parts[subject], -1).plus(part)
-            self._parts[subject] = part
+    def _recount(self, subject: Subject) -> None:
+        fewest, most = self._rules[subject].samples_left(self._taken[subject])
+        running = subject.started - self._taken[subject]
+        part = Work.of(max(fewest, running), max(most, running), self.step_seconds[subject])
+        self._sum = self._sum.plus(self._parts[subject], -1).plus(part)
+        self._parts[subject] = part

@@ -31,13 +31,15 @@ class RepeatRule:
     def wants_more(self, started: int, seconds: float) -> bool:
         if seconds >= self.budget_seconds or (started and seconds >= self.repeating_seconds):
             return False
-        return self.samples_left(started)[1] > 0
+        return not self.is_content(started)
+
+    def is_content(self, taken: int) -> bool:
+        """For now: a later sample of a like case moves this one's interval too."""
+        return self.failed or (taken >= self.fewest and (taken >= self.most or self.is_precise()))
 
     def samples_left(self, taken: int) -> tuple[int, int]:
-        """Returns the fewest and the most that are still to come."""
-        if self.failed or (taken >= self.fewest and (taken >= self.most or self.is_precise())):
-            return 0, 0
-        return max(1, self.fewest - taken), max(self.fewest, self.most) - taken
+        """Returns the fewest and the most that can still come."""
+        return (0, 0) if self.failed else (max(0, self.fewest - taken), max(self.fewest, self.most) - taken)
 
     def weigh(self, outcomes: Sequence[Outcome]) -> None:
         self.failed |= bool(outcomes[0].problem)
