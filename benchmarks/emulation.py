@@ -13,12 +13,14 @@ from unittest import mock
 from benchmarks.harness import HERE, Bench, Finding, at_least, at_most, percent_apart
 from weaklink.lab.commands import run_command
 from weaklink.report.table import percent_change
+from weaklink.results.statistics import mean_estimate
 
 _CASE = "cpu: pi3b-plus\ncipher: AES-256-GCM\n"
 _CASES = _CASE + "extra_cases: [{cpu: gx-412tc, cipher: AES-128-CBC}, {cpu: pentium4, cipher: CHACHA20-POLY1305}]\n"
 # OpenVPN's default mssfix leaves 1,388 bytes of TCP payload in a frame that takes 1,530 on the wire.
 _PAYLOAD_SHARE_OF_LINK = 1388 / 1530
 _PAIRS_BY_HAND = 12
+_TURNS_OF_JOBS = 5
 
 
 def _worst_apart(rates: list[float], references: list[float]) -> float:
@@ -49,6 +51,20 @@ def busy_host(bench: Bench) -> Iterator[Finding]:
     ]
     yield at_least(f"cases of {len(busy)} not marked host", len(unflagged), len(busy) - 1)
     yield at_most("busy against quiet, worst of those, %", max(unflagged, default=math.inf), 8)
+
+
+def free_cores(bench: Bench) -> Iterator[Finding]:
+    """A stock case has its profile's figure by construction, so all but one of these are tuned."""
+    changes = ("proto: tcp", "tun_mtu: 800", "tunnels: 4", "tunnels: 8, layout: server", "link_rate: 20mbit")
+    changes += ("traffic: udp, datagram_bytes: 500, fast_io: true",)
+    text = f"cpu: gx-412tc\nrepeats: 3\nextra_cases: [{', '.join(f'{{{each}}}' for each in changes)}]"
+    turns = [(bench.rates(text, "--jobs", 1), bench.rates(text)) for _ in range(_TURNS_OF_JOBS)]
+    ratios = [[shared / alone for alone, shared in zip(*turn, strict=True)] for turn in turns]
+    by_case = dict(zip(("stock", *changes), zip(*ratios, strict=True), strict=True))
+    for name, found in {"all cases": [each for turn in ratios for each in turn], **by_case}.items():
+        low, high = (ratio := mean_estimate(found)).interval()
+        effect = f"{percent_change(ratio.value)} ({percent_change(low)} to {percent_change(high)})"
+        yield Finding(f"free cores against --jobs 1, {name}", effect, "within noise", low <= 1 <= high)
 
 
 def rounded_quotas(bench: Bench) -> Iterator[Finding]:
@@ -118,4 +134,15 @@ def by_hand(bench: Bench) -> Iterator[Finding]:
     )
 
 
-BENCHMARKS = (repeatability, backends, busy_host, rounded_quotas, slow_motion, slow_link, slower_build, tuning, by_hand)
+BENCHMARKS = (
+    repeatability,
+    backends,
+    busy_host,
+    free_cores,
+    rounded_quotas,
+    slow_motion,
+    slow_link,
+    slower_build,
+    tuning,
+    by_hand,
+)
