@@ -3,7 +3,8 @@
 import base64
 import re
 import shlex
-from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
+from collections import defaultdict
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
@@ -54,7 +55,7 @@ class Lab:
         self.scratch, self._log_folder = backend.folders(spec)
         self.slots: dict[str, Slot] = {}
         self._limited: bool | None = None
-        self._lifter = ThreadPoolExecutor(1)
+        self._limiter = ThreadPoolExecutor(1)
         self._lifting: Future[None] | None = None
         self._tools: dict[str | None, Tools] = {}
         self._masks_checked: list[tuple[str, Mapping[str, str]]] = []
@@ -63,8 +64,8 @@ class Lab:
             self.slots.update(backend.start(spec))
             self.hub, self._pids = self.slots["hub"], {name: slot.pid for name, slot in self.slots.items()}
             self.write({script.name: script.read_text() for script in data_folder("netns").glob("*.sh")})
-            for arguments in (step for lane in LANES for step in wiring.link_steps(lane, self._pids)):
-                self._run_script("link", arguments)
+            for steps in zip(*(wiring.link_steps(lane, self._pids) for lane in LANES), strict=True):
+                self._run_scripts([("link", arguments) for arguments in steps])
         except BaseException as error:
             self.close()
             if isinstance(error, OSError):
@@ -72,7 +73,7 @@ class Lab:
             raise
 
     def close(self) -> None:
-        self._lifter.shutdown()
+        self._limiter.shutdown()
         for step, slot in product((Slot.hang_up, Slot.close), self.slots.values()):
             step(slot)
         self.backend.remove(self.spec)
@@ -123,15 +124,22 @@ class Lab:
         return Host(str(self.host_facts.machine), 0 if is_exact else WHOLE_PERCENT)
 
     @contextmanager
-    def limits(self, quotas: Mapping[str, Quota], *, lift_slowly: bool = False) -> Iterator[None]:
-        """Docker takes a tenth of a second to lift them. With `lift_slowly`, only the next limits wait for that."""
+    def limits(
+        self, quotas: Mapping[str, Quota], *, meanwhile: Callable[[], None] = lambda: None, lift_slowly: bool = False
+    ) -> Iterator[None]:
+        """Docker takes a tenth of a second to set or lift them.
+
+        With `lift_slowly`, only the next limits wait for the lifting.
+        """
         by_handle = {self.slots[name].handle: quota for name, quota in quotas.items()}
         self._await_lifting()
+        setting = self._limiter.submit(self.backend.limit, self.spec, by_handle)
         try:
-            self.backend.limit(self.spec, by_handle)
+            meanwhile()
+            setting.result()
             yield
         finally:
-            self._lifting = self._lifter.submit(self.backend.limit, self.spec, dict.fromkeys(by_handle))
+            self._lifting = self._limiter.submit(self.backend.limit, self.spec, dict.fromkeys(by_handle))
         if not lift_slowly:
             self._await_lifting()
 
@@ -163,29 +171,35 @@ class Lab:
             self._masks_checked.append((slot, mask))
 
     def wire(self, plan: Plan, *, with_loss: bool) -> None:
-        if self._run_script("node", wiring.node_arguments(plan, self._pids)):
-            for slot in _hosts_of(plan.lane):  # their routes went with the old devices
-                self._scripts_run.pop(("endpoint", slot), None)
-        self._run_script("endpoint", wiring.endpoint_arguments(plan))
-        if plan.case.proto == "tcp":
-            self._run_script("transport", wiring.transport_arguments(plan))
-        self._run_script("shape", wiring.shape_arguments(plan, with_loss=with_loss))
+        """Wires both of a plan's lanes."""
+        rewired = self._run_scripts([("node", wiring.node_arguments(lane, self._pids)) for lane in plan.lanes])
+        for slot in (slot for lane in plan.lanes if lane.lane + "device" in rewired for slot in _hosts_of(lane.lane)):
+            self._scripts_run.pop(("endpoint", slot), None)  # their routes went with the old devices
+        self._run_scripts([step for lane in plan.lanes for step in wiring.path_steps(lane, with_loss=with_loss)])
 
     def methods(self, lane: str) -> Methods:
         """Returns what the scripts chose. Each prints a line such as `bond: nftables` for that."""
         said = "\n".join(output for (_, slot), (_, output) in self._scripts_run.items() if slot in _hosts_of(lane))
         return Methods(**dict(re.findall(r"^(bond|impairment|sack): (.*)", said, re.MULTILINE)))
 
-    def _run_script(self, script: str, arguments: wiring.Arguments) -> bool:
-        """Unless it last ran with these very arguments."""
-        if all(self._scripts_run.get((script, slot), [None])[0] == words for slot, words in arguments.items()):
-            return False
-        for slot in arguments:
-            self._scripts_run.pop((script, slot), None)  # a script that fails leaves nothing known
-        command = ["sh", self.path(f"{script}.sh")]
-        said = self._run_each({slot: shlex.join([*command, *map(str, words)]) for slot, words in arguments.items()})
-        self._scripts_run |= {(script, slot): (words, said[slot]) for slot, words in arguments.items()}
-        return True
+    def _run_scripts(self, steps: Sequence[wiring.Step]) -> set[str]:
+        """Runs those that did not last run with these very arguments, slots side by side. Returns those slots."""
+        due: dict[str, list[tuple[str, tuple[object, ...]]]] = defaultdict(list)
+        for script, arguments in steps:
+            if any(self._scripts_run.get((script, slot), [None])[0] != words for slot, words in arguments.items()):
+                for slot, words in arguments.items():
+                    self._scripts_run.pop((script, slot), None)  # a script that fails leaves nothing known
+                    due[slot].append((script, words))
+        for turn in range(max(map(len, due.values()), default=0)):
+            now = {slot: scripts[turn] for slot, scripts in due.items() if turn < len(scripts)}
+            said = self._run_each(
+                {
+                    slot: shlex.join(["sh", self.path(f"{script}.sh"), *map(str, words)])
+                    for slot, (script, words) in now.items()
+                }
+            )
+            self._scripts_run |= {(script, slot): (words, said[slot]) for slot, (script, words) in now.items()}
+        return set(due)
 
     def snapshot(self, protocols_of: Collection[str] = ()) -> Snapshot:
         """A pause between files would set one stretch's CPU time against another's bytes, so a slow read is redone."""

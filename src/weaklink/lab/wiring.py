@@ -9,6 +9,7 @@ from weaklink.emulation.plan import Plan
 from weaklink.scenario.case import NODES, Case, other
 
 Arguments = dict[str, tuple[object, ...]]  # by slot
+Step = tuple[str, Arguments]  # a script's name, without .sh
 _LINK_NETWORK = "10.0.0.0/24"
 _CODEL_INTERVAL_US = 100_000
 _DEFAULT_TUN_MTU = 1500
@@ -33,7 +34,15 @@ def node_arguments(plan: Plan, pids: Mapping[str, int]) -> Arguments:
     }
 
 
-def endpoint_arguments(plan: Plan) -> Arguments:
+def path_steps(plan: Plan, *, with_loss: bool) -> Iterator[Step]:
+    """Yields what follows once the nodes are wired."""
+    yield "endpoint", _endpoint_arguments(plan)
+    if plan.case.proto == "tcp":
+        yield "transport", _transport_arguments(plan)
+    yield "shape", _shape_arguments(plan, with_loss=with_loss)
+
+
+def _endpoint_arguments(plan: Plan) -> Arguments:
     return {
         plan.traffic_slot(node): (
             *(
@@ -57,7 +66,7 @@ def _way(case: Case, node: str, path: int) -> str:
     return "bond" if case.layout == "bond" else f"vpn{path % case.processes(node)}"
 
 
-def transport_arguments(plan: Plan) -> Arguments:
+def _transport_arguments(plan: Plan) -> Arguments:
     arguments = ("wan", _LINK_NETWORK, allowances.transport_acks(plan), _time_out_ms(plan))
     return {plan.lane + node: arguments for node in NODES}
 
@@ -66,7 +75,7 @@ def _time_out_ms(plan: Plan) -> int:
     return round(1000 * allowances.time_out_seconds(plan))
 
 
-def shape_arguments(plan: Plan, *, with_loss: bool) -> Arguments:
+def _shape_arguments(plan: Plan, *, with_loss: bool) -> Arguments:
     delay_us, loss_ppm = round(plan.round_trip_seconds / 2 * 1e6), round(plan.case.link_loss.percent * 1e4)
     return {
         plan.lane + node: (

@@ -29,8 +29,8 @@ def observe(lab: Lab, plan: Plan, seconds: float) -> Reading:
     for lane in plan.lanes:
         for node in NODES:
             lab.check_mask(lane.slot_of(node, 0), lane.nodes[node].mask)
-        # iperf3 opens a UDP flow with one datagram each way, and hangs if either is lost.
-        lab.wire(lane, with_loss=lane.case.traffic != "udp")
+    # iperf3 opens a UDP flow with one datagram each way, and hangs if either is lost.
+    lab.wire(plan, with_loss=plan.case.traffic != "udp")
     tunnel_port, flow_port = next(_PORTS)
     longest = seconds + warm_up_seconds(plan) + _WAITS * patience_seconds(plan)
     all_tunnels = [Tunnels(lab, lane, tunnel_port) for lane in plan.lanes]
@@ -38,7 +38,7 @@ def observe(lab: Lab, plan: Plan, seconds: float) -> Reading:
     parts: list[Tunnels | Flows] = [*all_tunnels, *all_flows]
     try:
         _start(all_tunnels)
-        span = _load(lab, plan, all_flows, parts, seconds)
+        span = _load(lab, plan, all_tunnels, all_flows, seconds)
         for tunnels in all_tunnels if plan.is_pair else all_tunnels[:1]:
             tunnels.check_paths("at the end of the sample")
         own, *twins = (
@@ -65,18 +65,26 @@ def _start(all_tunnels: Sequence[Tunnels]) -> None:
         tunnels.configure()
     for node, step, tunnels in itertools.product(NODES, (Tunnels.launch, Tunnels.await_start), all_tunnels):
         step(tunnels, node)
+
+
+def _get_ready(all_tunnels: Sequence[Tunnels], all_flows: Sequence[Flows]) -> None:
+    """None of this minds whether the quotas hold yet."""
+    for flows in all_flows:
+        flows.start_servers()
     for tunnels in all_tunnels:
         tunnels.verify()
+    for flows in all_flows:
+        flows.await_servers()
 
 
-def _load(lab: Lab, plan: Plan, all_flows: Sequence[Flows], parts: Sequence[Tunnels | Flows], seconds: float) -> Span:
+def _load(lab: Lab, plan: Plan, all_tunnels: Sequence[Tunnels], all_flows: Sequence[Flows], seconds: float) -> Span:
     """The quotas are written once, since each write refills them.
 
     That is before traffic starts: the lab outweighs its neighbours, so unlimited traffic would starve Docker.
     """
-    for step, flows in itertools.product((Flows.start_servers, Flows.await_servers), all_flows):
-        step(flows)
-    with lab.limits({slot: quota for lane in plan.lanes for slot, quota in lane.quotas.items()}, lift_slowly=True):
+    parts: list[Tunnels | Flows] = [*all_tunnels, *all_flows]
+    quotas = {slot: quota for lane in plan.lanes for slot, quota in lane.quotas.items()}
+    with lab.limits(quotas, meanwhile=lambda: _get_ready(all_tunnels, all_flows), lift_slowly=True):
         for step, flows in itertools.product((Flows.start_clients, Flows.await_connections), all_flows):
             step(flows)
         if plan.case.traffic == "udp" and plan.case.link_loss.percent:
