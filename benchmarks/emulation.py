@@ -55,8 +55,8 @@ def busy_host(bench: Bench) -> Iterator[Finding]:
 
 def free_cores(bench: Bench) -> Iterator[Finding]:
     """A stock case has its profile's figure by construction, so all but one of these are tuned."""
-    changes = ("proto: tcp", "tun_mtu: 800", "tunnels: 4", "tunnels: 8, layout: server", "link_rate: 20mbit")
-    changes += ("traffic: udp, datagram_bytes: 500, fast_io: true",)
+    udp = "traffic: udp, datagram_bytes: 500, fast_io: true"
+    changes = ("proto: tcp", "tun_mtu: 800", "tunnels: 4", "tunnels: 8, layout: server", "link_rate: 20mbit", udp)
     text = f"cpu: gx-412tc\nrepeats: 3\nextra_cases: [{', '.join(f'{{{each}}}' for each in changes)}]"
     turns = [(bench.rates(text, "--jobs", 1), bench.rates(text)) for _ in range(_TURNS_OF_JOBS)]
     ratios = [[shared / alone for alone, shared in zip(*turn, strict=True)] for turn in turns]

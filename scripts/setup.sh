@@ -8,13 +8,14 @@ purpose=$1
 cd "$(dirname "$0")/.."
 python=${PYTHON:-python3} venv=${VENV:-.venv} backend=${BACKEND:-auto}
 PATH=$PATH:${SYSTEM_PATH-/usr/local/sbin:/usr/sbin:/sbin}
-needed='' wanted=''
+needed='' wanted='' uses_docker=''
 
 have() { command -v "$1" >/dev/null 2>&1; }
 # Each argument is PROGRAM=PACKAGE. Without what is only wanted, some things are skipped.
 need() { for pair in "$@"; do have "${pair%=*}" || needed="$needed ${pair#*=}"; done; }
 want() { for pair in "$@"; do have "${pair%=*}" || wanted="$wanted ${pair#*=}"; done; }
 
+have_image() { docker image inspect "$1" >/dev/null 2>&1; }
 is_root() { [ "$(id -u)" -eq 0 ]; }
 is_new_enough() { "$1" -c 'import sys; sys.exit(sys.version_info < (3, 10))' 2>/dev/null; }
 
@@ -31,9 +32,13 @@ find_python() {
 }
 
 find_docker_packages() {
+    uses_docker=yes
     # Where no registry answers, the image's base is bootstrapped instead.
-    have mmdebstrap || docker image inspect weaklink-node >/dev/null 2>&1 || docker image inspect debian:bookworm-slim >/dev/null 2>&1 ||
-        docker pull debian:bookworm-slim >/dev/null 2>&1 || need mmdebstrap=mmdebstrap
+    if have mmdebstrap || have_image weaklink-node || have_image debian:bookworm-slim; then
+        return 0
+    fi
+    echo "Fetching Debian's image, which the lab's is built on." >&2
+    docker pull debian:bookworm-slim >/dev/null 2>&1 || need mmdebstrap=mmdebstrap
 }
 
 find_packages() {
@@ -76,7 +81,7 @@ find_packages() {
 install_packages() {
     [ -n "$needed$wanted" ] || return 0
     if is_root && have apt-get; then
-        echo "Installing$needed$wanted" >&2
+        echo "Installing system packages:$needed$wanted" >&2
         apt-get update -qq >&2 || true # one dead third-party source must not stop this
         # shellcheck disable=SC2086 # a list of words
         DEBIAN_FRONTEND=noninteractive apt-get install -y -qq --no-install-recommends $needed $wanted >/dev/null
@@ -87,18 +92,33 @@ install_packages() {
     [ -z "$needed" ] || exit 3
 }
 
+# It needs no library, so it can run while those are installed. If it fails, the first run tries again, and says why.
+build_image() {
+    PYTHONPATH=src "$venv/bin/python" -c '
+import contextlib
+from weaklink.errors import WeaklinkError
+from weaklink.lab.image import stock_image
+with contextlib.suppress(WeaklinkError, KeyboardInterrupt):
+    stock_image()'
+}
+
 make_environment() {
     extra='' stamp=$venv/.installed
     case $purpose in test | lint | kernel | hosts) extra='[dev]' stamp=$venv/.installed-dev ;; esac
     state="$PWD $(cksum <pyproject.toml)"
     [ "$(cat "$stamp" 2>/dev/null)" != "$state" ] || return 0
 
+    echo "Installing Python libraries into $venv. This happens once, and takes about half a minute." >&2
     [ -x "$venv/bin/python" ] || "$python" -m venv "$venv"
-    echo "Setting up Python in $venv. This happens once." >&2
     # Python compiles what it uses on first import, unless told to write no bytecode: then every start would.
     compile=--no-compile
     [ -z "${PYTHONDONTWRITEBYTECODE:-}" ] || compile=--compile
-    "$venv/bin/python" -m pip install --quiet --disable-pip-version-check $compile --editable ".$extra" >&2
+    "$venv/bin/python" -m pip install --quiet --disable-pip-version-check $compile --editable ".$extra" >&2 &
+    pip=$!
+    trap 'kill $pip; exit 130' INT TERM
+    [ -z "$uses_docker" ] || build_image
+    wait $pip
+    trap - INT TERM
     echo "$state" | tee "$venv/.installed" >"$stamp"
     if is_root && [ -n "${SUDO_UID:-}" ]; then
         chown -hR "$SUDO_UID:${SUDO_GID:-$SUDO_UID}" "$venv"

@@ -31,7 +31,7 @@ def stock_image() -> str:
     image = f"{_REPOSITORY}:{tag}"
     if image_id(image):
         return image
-    say("Building the node image. This happens once.")
+    say("Building the image that holds OpenVPN and iperf3. This happens once, and takes about a minute.")
     options = []
     if not (image_id(_USUAL_BASE) or succeeds([client(), "pull", _USUAL_BASE], timeout=120)):
         say("No registry answers, so its base is built from this host's apt mirror.")
