@@ -63,7 +63,8 @@ install_weaklink() {
     "${VENV:-.venv}/bin/pip" download --quiet --disable-pip-version-check --dest "$root/opt/wheels" \
         --python-version 3.13 --only-binary=:all: . hatchling editables
     mkdir "$root/opt/weaklink"
-    git ls-files -z --cached --others --exclude-standard | tar -c --null --ignore-failed-read -T - | tar -x -C "$root/opt/weaklink"
+    # Under sudo the clone is another user's, which git would refuse.
+    git -c safe.directory="$(pwd -P)" ls-files -z --cached --others --exclude-standard | tar -c --null --ignore-failed-read -T - | tar -x -C "$root/opt/weaklink"
     in_guest PIP_NO_INDEX=1 PIP_FIND_LINKS=/opt/wheels PYTHONDONTWRITEBYTECODE=1 /opt/weaklink/scripts/setup.sh python
     in_guest chown -R user: /opt/weaklink
     rm -r "$root/opt/wheels"
@@ -78,7 +79,7 @@ install_current_runc() {
 if [ "$kind" = laptop ]; then
     architecture=amd64
     rootless=podman,crun,catatonit,uidmap,dbus-user-session,libpam-systemd
-    build_system "$lab_tools,openvpn/trixie-backports,apparmor,docker-buildx,docker-compose,git,make,python3-venv,$rootless"
+    build_system "$lab_tools,openvpn/trixie-backports,apparmor,docker-buildx,git,make,python3-venv,$rootless"
     in_guest useradd --create-home outsider
     install -D -m 644 "$work/key.pub" "$root/home/outsider/.ssh/authorized_keys"
     in_guest chown -R outsider: /home/outsider

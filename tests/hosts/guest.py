@@ -87,7 +87,8 @@ class Guest:
         return list(csv.DictReader(io.StringIO(self.run(user, f"cat {folder}/summary.csv").stdout)))
 
     def update_checkout(self):
-        files = subprocess.check_output(["git", "ls-files", "-z", "-co", "--exclude-standard"], cwd=ROOT)
+        trust = f"safe.directory={ROOT.resolve()}"  # under sudo, the clone is another user's
+        files = subprocess.check_output(["git", "-c", trust, "ls-files", "-z", "-co", "--exclude-standard"], cwd=ROOT)
         archive = subprocess.check_output(
             ["tar", "-c", "--null", "--ignore-failed-read", "-T", "-"], input=files, cwd=ROOT
         )

@@ -1,4 +1,4 @@
-"""A Linux laptop, and a runner: Debian 13, systemd, cgroup v2, Docker's systemd driver, current runc and Compose 2."""
+"""A Linux laptop, and a runner: Debian 13, systemd, cgroup v2, Docker's systemd driver, and a current runc."""
 
 import json
 import shutil

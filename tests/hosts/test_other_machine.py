@@ -68,7 +68,7 @@ def test_a_real_box_over_ssh(engine, monkeypatch):
     monkeypatch.setenv("PATH", f"{Path.cwd()}:{os.environ['PATH']}")
     monkeypatch.setenv("DOCKER_HOST", "ssh://user@guest")
     run = json.loads(weaklink("run", "quick", "--cpu", "host", "--set", "repeats=1", "--json").stdout)
-    assert (run["host"]["box"], run["host"]["machine"]) == ("engine", "aarch64")
+    assert (run["host"]["over_ssh"], run["host"]["machine"]) == (True, "aarch64")
     assert [case["status"] for case in run["cases"]] == ["ok"] * 3
 
 

@@ -32,8 +32,7 @@ def test_the_cures(laptop, outsider):
         assert DROP_IN in outsider(f"{way}weaklink run quick", expect=(3,)).stderr
     delegate(laptop, "cpu memory pids")
     outsider("systemctl --user stop podman.socket")
-    for way in (BY_ITS_OWN_CLIENT, BY_ITS_DOCKER_SOCKET):
-        assert "enable --now podman.socket" in outsider(f"{way}weaklink run quick", expect=(3,)).stderr
+    assert "enable --now podman.socket" in outsider(f"{BY_ITS_DOCKER_SOCKET}weaklink run quick", expect=(3,)).stderr
 
 
 @pytest.fixture
@@ -41,7 +40,6 @@ def _socket(outsider):
     outsider("systemctl --user start podman.socket")
 
 
-@pytest.mark.usefixtures("_socket")
 def test_doctor(outsider):
     details = checks.check_doctor(outsider(f"{BY_ITS_OWN_CLIENT}weaklink doctor --backend docker --json").stdout)
     assert details["lab"].startswith("rootless Podman")
@@ -53,7 +51,6 @@ def test_cases(laptop, outsider):
     checks.check_stock_cases(*laptop.summary("outsider", "out"))
 
 
-@pytest.mark.usefixtures("_socket")
 def test_a_gate(outsider):
     done = outsider(f"{BY_ITS_OWN_CLIENT}weaklink gate gate.yaml --threshold {checks.GATE_THRESHOLD} --json")
     assert json.loads(done.stdout)["verdict"] == "pass"
