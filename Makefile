@@ -1,4 +1,4 @@
-# make scenario NAME=quick [BACKEND=docker|netns] [ARGS='--jobs 2']
+# make scenario NAME=quick [BACKEND=docker|netns] [ARGS='--budget 5m']
 # make test
 PYTHON ?= python3
 BACKEND ?= auto
@@ -8,17 +8,20 @@ override NAME := $(value NAME)
 override CPU := $(value CPU)
 export NAME CPU BACKEND PYTHON VENV
 WEAKLINK = "$$VENV/bin/weaklink"
+PYTEST = "$$VENV/bin/pytest"
+# ARGS may choose tests of one folder only. pytest then exits 5 in the other.
+NONE_MATCHED = [ $$? -eq 5 ]
 
-.PHONY: help scenario list merge doctor validate bench test lint test-kernel test-hosts image setup setup-test clean
+.PHONY: help scenario list merge doctor validate bench test lint test-slow test-lowest test-kernel test-hosts image setup setup-test clean
 
 help:
-	@echo "make scenario NAME=quick   measure a scenario (BACKEND=docker|netns, ARGS='--jobs 2')"
+	@echo "make scenario NAME=quick   measure a scenario (BACKEND=docker|netns, ARGS='--budget 5m')"
 	@echo "make list                  the shipped scenarios and CPUs"
 	@echo "make doctor                what this host can do"
 	@echo "make image                 the stock image, for a Dockerfile with your own OpenVPN"
 	@echo "make validate              emulated figures beside published ones (CPU=pentium4)"
 	@echo "make bench                 repeatability, speed and the gate's error rates (ARGS=--help)"
-	@echo "make test                  all tests; make lint, test-kernel and test-hosts go further"
+	@echo "make test                  the tests, in minutes; docs/development.md names the slower ones"
 	@echo "make clean                 remove the labs of dead runs; results are kept"
 
 scenario:
@@ -51,9 +54,15 @@ bench: setup-test
 	@"$$VENV/bin/python" -m benchmarks --backend "$$BACKEND" $(ARGS)
 
 test: setup-test
-	"$$VENV/bin/pytest" tests/unit
-	"$$VENV/bin/pytest" tests/live
+	$(PYTEST) tests/unit $(ARGS) || $(NONE_MATCHED)
+	$(PYTEST) tests/live $(ARGS) || $(NONE_MATCHED)
 	bats tests/bats
+
+test-slow: setup-test
+	$(PYTEST) -m slow $(ARGS)
+
+test-lowest: setup-test
+	scripts/lowest-versions.sh
 
 lint:
 	@scripts/setup.sh lint
@@ -66,8 +75,8 @@ lint:
 
 test-kernel:
 	@scripts/setup.sh kernel
-	"$$VENV/bin/pytest" -v --durations=0 tests/hosts/test_laptop.py $(ARGS)
+	$(PYTEST) -v --durations=0 tests/hosts/test_laptop.py $(ARGS)
 
 test-hosts:
 	@scripts/setup.sh hosts
-	PATH="$$(cd "$$VENV" && pwd)/compose/bin:$$PATH" "$$VENV/bin/pytest" -v --durations=0 tests/hosts $(ARGS)
+	$(PYTEST) -v --durations=0 tests/hosts $(ARGS)

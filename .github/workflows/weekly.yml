@@ -1,4 +1,4 @@
-name: hosts
+name: weekly
 on:
   schedule:
     - cron: "17 3 * * 1"
@@ -7,10 +7,17 @@ permissions:
   contents: read
 
 jobs:
-  hosts:
+  tests:
+    strategy:
+      fail-fast: false
+      matrix:
+        target: [test-slow, test-lowest, test-hosts]
     runs-on: ubuntu-24.04
     timeout-minutes: 180
     steps:
       - uses: actions/checkout@v4
+      - uses: actions/setup-python@v5
+        with:
+          python-version: "3.10"
       - uses: mamba-org/setup-micromamba@v2 # for a current runc
-      - run: sudo env "PATH=$PATH" CI=true make test-hosts
+      - run: sudo env "PATH=$PATH" CI=true make ${{ matrix.target }}
