@@ -2,11 +2,13 @@ import os
 from pathlib import Path
 
 import pytest
-from hypothesis import settings
+from hypothesis import HealthCheck, settings
 
 _MOST_WORKERS = 4  # each takes seconds to start
 
-settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
+settings.register_profile(
+    "seeded", derandomize=True, deadline=None, database=None, suppress_health_check=[HealthCheck.too_slow]
+)
 settings.load_profile("seeded")
 os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # as the command line does; here numpy is loaded before it
 
@@ -30,3 +32,9 @@ def _own_cache(tmp_path_factory):
 @pytest.fixture(autouse=True)
 def _in_an_empty_folder(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
+
+
+@pytest.fixture
+def no_charts(monkeypatch):
+    """Drawing them takes longer than a whole run on the stand-in."""
+    monkeypatch.setattr("weaklink.report.charts.charts_for", lambda _: [])

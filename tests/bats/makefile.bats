@@ -41,10 +41,9 @@ setup() { cd "$BATS_TEST_TMPDIR" || return; }
     bystander=weaklink-bystander$$-0-device
     ip netns add "$bystander"
     before=$(ip netns list | sort)
-    "$VENV/bin/weaklink" run quick --backend netns --out out >log 2>&1 3>&- &
-    for _ in $(seq 300); do
-        grep -qs '^Sample\|^Calibrating' log || sleep 0.1
-    done
+    mkfifo said
+    "$VENV/bin/weaklink" run quick --backend netns --out out >/dev/null 2>said 3>&- &
+    grep -q '^Sample\|^Calibrating' said
     kill -KILL $!
     wait $! || true
     left=$(ip netns list | sort)

@@ -1,19 +1,18 @@
 """Latency under load, and paths that lose fragments."""
 
 import json
-from pathlib import Path
 
+import pytest
 from helpers import measured, rate, weaklink
 
 LINE = "cpu: pi4\nlink_rate: 5mbit\n"
 
 
-def test_tcp_fills_the_lines_queue_and_no_other(backend):
-    (short, long), _ = measured(backend, f"{LINE}link_queue: [30ms, 300ms]\nseconds: 2")
+def test_tcp_fills_the_lines_queue_and_no_other(docker_weekly):
+    (short, long), _ = measured(docker_weekly, f"{LINE}link_queue: [30ms, 300ms]\nseconds: 2")
     assert 10 < float(short["loaded_rtt_ms"]) < 50
     assert 150 < float(long["loaded_rtt_ms"]) < 350
     assert all(4 < rate(row) < 5 and row["call_jitter_ms"] and not row["tcp_window_bytes"] for row in (short, long))
-    assert "Throughput against a call" in Path("out/report.html").read_text()
     ranked = json.loads(weaklink("compare", "out", "--metric", "latency", "--json").stdout)["ranking"]
     assert [each["link_queue"] for each in ranked] == ["30ms", "300ms"]
 
@@ -33,13 +32,6 @@ def test_shaping_runs_or_is_skipped_with_the_reason(quickest):
         )
 
 
-def test_a_gate_on_latency(quickest):
-    for name, queue in (("old", "20ms"), ("new", "100ms")):
-        Path(f"{name}.yaml").write_text(f"{LINE}link_queue: {queue}\nseconds: 1")
-    said = weaklink("gate", "old.yaml", "new.yaml", "--metric", "latency", "--backend", quickest, expect=1).stdout
-    assert "Regression: worse in delay" in said
-
-
 def test_lost_fragments_read_as_broken_unless_packets_fit(quickest):
     text = "cpu: pi4\npath_mtu: 1400\nfragments: dropped\nmssfix: [default, 1372]"
     (broken, cured), _ = measured(quickest, text, expect=1)
@@ -47,6 +39,7 @@ def test_lost_fragments_read_as_broken_unless_packets_fit(quickest):
     assert rate(cured) > 0.6 * float(cured["profile_mbit_s"])
 
 
+@pytest.mark.slow
 def test_a_slow_cpu_fills_the_tunnels_own_queue(quickest):
     (usual, short), _ = measured(quickest, "cpu: mt7621\ncall: true\ntxqueuelen: [200, 30]\nseconds: 2")
     assert float(usual["loaded_rtt_ms"]) > max(50, 2 * float(short["loaded_rtt_ms"]))

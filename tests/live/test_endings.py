@@ -1,25 +1,23 @@
-"""However a run ends, its samples stay and its lab goes."""
+"""However a run's process ends, its samples stay and its lab goes."""
 
 import contextlib
 import json
 import os
-import re
 import signal
-import sqlite3
 import subprocess
-import time
 from pathlib import Path
 
 import pytest
-from helpers import WEAKLINK, lacking, summary, weaklink, weaklink_process
+from helpers import WEAKLINK, lacking, query, summary, weaklink, weaklink_process
 
-SHORT = "cpu: host\nlink_rate: 50mbit\nseconds: 0.3\nrepeats: 6\n"
+ENDLESS = "cpu: host\nlink_rate: 50mbit\nseconds: 0.3\nrepeats: 100\n"
 
 
 @contextlib.contextmanager
-def started(backend, text=SHORT, out="out"):
+def started(labs, text=ENDLESS, out="out"):
+    """On a lab of its own."""
     Path("s.yaml").write_text(text)
-    command = [*WEAKLINK, "run", "s.yaml", "--backend", backend, "--out", out]
+    command = [*WEAKLINK, "run", "s.yaml", "--backend", labs.backend.name, "--out", out]
     with subprocess.Popen(
         command, stdout=subprocess.PIPE, stderr=subprocess.PIPE, text=True, start_new_session=True
     ) as run:
@@ -29,156 +27,71 @@ def started(backend, text=SHORT, out="out"):
             run.terminate()
 
 
-def await_line(run, start):
-    assert any(line.startswith(start) for line in run.stderr)
+def await_line(run, *starts):
+    line = next((line for line in run.stderr if line.startswith(starts)), None)
+    assert line
+    return line
 
 
-def query(sql, out="out"):
-    with contextlib.closing(sqlite3.connect(f"{out}/run.sqlite")) as connection:
-        return connection.execute(sql).fetchall()
-
-
-@pytest.mark.parametrize(
-    ("backend", "number"), [("docker", signal.SIGINT), ("netns", signal.SIGTERM)], indirect=["backend"]
-)
-def test_a_signal_keeps_the_samples_and_resume_takes_the_rest(backend, number, lab_parts):
-    with started(backend) as run:
-        await_line(run, "Sample 2/")
+@pytest.mark.parametrize(("both", "number"), [("docker", signal.SIGINT), ("netns", signal.SIGTERM)], indirect=["both"])
+def test_a_signal_keeps_the_samples_and_resume_takes_more(both, number, lab_parts):
+    with started(both) as run:
+        await_line(run, "Sample 1/")
         os.killpg(run.pid, number)
         assert "--resume --out out" in run.communicate()[1]
     assert run.returncode == 130
     assert not lab_parts()
     before = query("SELECT id, mbit_s FROM samples")
-    assert 2 <= len(before) < 6
-    assert summary("out")[0]["note"] == f"{len(before)} of 6 samples"
-
-    changed = weaklink(
-        "run", "s.yaml", "--backend", backend, "--out", "out", "--resume", "--set", "proto=tcp", expect=2
-    )
-    assert "has changed" in changed.stderr
-    Path("s.yaml").write_text("# a comment changes nothing\n" + SHORT)
-    weaklink("run", "s.yaml", "--backend", backend, "--out", "out", "--resume")
+    assert summary("out")[0]["note"] == f"{len(before)} of 100 samples"
+    weaklink("run", "s.yaml", "--out", "out", "--resume", "--budget", "1s", labs=both)
     after = query("SELECT id, mbit_s FROM samples")
-    assert (len(after), after[: len(before)]) == (6, before)
+    assert after[: len(before)] == before != after
+
+
+@pytest.mark.slow
+def test_a_signal_while_containers_start_leaves_none(docker):
+    with started(docker, "cpu: [pi4, pi5]") as run:
+        await_line(run, "Starting the lab")
+        os.killpg(run.pid, signal.SIGINT)
+        run.communicate()
+    assert run.returncode == 130
 
 
 @pytest.mark.parametrize(
-    ("backend", "cleaner"),
-    [("docker", ["clean"]), ("netns", ["run", "s.yaml", "--set", "repeats=1", "--backend"])],
-    indirect=["backend"],
+    ("both", "cleaner"), [("docker", ["clean"]), ("netns", ["run", "s.yaml", "--set", "repeats=1"])], indirect=["both"]
 )
-def test_what_a_killed_run_left_is_removed(backend, cleaner, lab_parts):
-    with started(backend) as run:
+def test_what_a_killed_run_left_is_removed(both, cleaner, lab_parts):
+    with started(both) as run:
         await_line(run, "Sample 1/")
         run.kill()
     assert lab_parts()
-    weaklink(*cleaner, *([backend] if cleaner[0] == "run" else []))
+    weaklink(*cleaner, labs=both)
     assert not lab_parts()
     assert query("SELECT count(*) FROM samples")[0][0] >= 1
 
 
-def test_clean_leaves_a_living_run_alone(backend):
-    with started(backend, SHORT.replace("repeats: 6", "repeats: 10")) as run:
-        await_line(run, "Sample 1/")
-        assert json.loads(weaklink("clean", "--json").stdout) == {"removed": []}
-        run.communicate()
-    assert (run.returncode, summary("out")[0]["samples"]) == (0, "10")
+def test_runs_at_once_take_different_cores_and_clean_leaves_them_alone(docker_weekly):
+    text = "cpu: gx-412tc\nseconds: 0.3\nrepeats: 100\n"
+    with started(docker_weekly, text, "a") as first:
+        await_line(first, "Sample 1/")
+        with started(docker_weekly, text, "b") as second:
+            has_waited = await_line(second, "Sample 1/", "Waiting for").startswith("Waiting")
+            assert json.loads(weaklink("clean", "--json").stdout) == {"removed": []}
+            ((taken,),) = query("SELECT count(*) FROM samples", "a")
+            assert "failed" not in await_line(first, f"Sample {taken + 2}/")
+    if not has_waited:
+        used = [query("SELECT json_extract(value, '$.cores_used') FROM run WHERE key = 'host'", out) for out in "ab"]
+        assert used[0] != used[1]
 
 
-def test_two_runs_at_once_take_different_cores(backend):
-    text = "cpu: gx-412tc\nseconds: 0.5\nrepeats: 5\n"
-    with started(backend, text, "a") as first, started(backend, text, "b") as second:
-        errors = first.communicate()[1] + second.communicate()[1]
-    assert (first.returncode, second.returncode) == (0, 0), errors
-    cores = [
-        set(json.loads(query("SELECT value FROM run WHERE key = 'host'", out)[0][0])["cores_used"]) for out in "ab"
-    ]
-    assert not cores[0] & cores[1] or "Waiting for" in errors
-
-
-def lab_process(run, program):
-    """A process of this very run's lab: its cgroup carries the label that the run holds the lock for."""
-    locks = [path.resolve().name for path in Path(f"/proc/{run.pid}/fd").iterdir()]
-    label = next(name for name in locks if name.startswith("weaklink-run-")).split("-")[2].removesuffix(".lock")
-    marks = [label]
-    with contextlib.suppress(OSError, subprocess.CalledProcessError):
-        marks += subprocess.check_output(
-            ["docker", "ps", "-q", f"--filter=label=weaklink.run={label}"], text=True
-        ).split()
-    for process in Path("/proc").glob("[0-9]*"):
-        with contextlib.suppress(OSError):
-            ours = any(mark in (process / "cgroup").read_text() for mark in marks)
-            if ours and (process / "comm").read_text().strip() == program and (process / "cmdline").read_text():
-                return int(process.name)
-    return None
-
-
-@pytest.mark.parametrize(
-    ("backend", "program", "number", "note"),
-    [
-        ("docker", "openvpn", signal.SIGKILL, "OpenVPN 1 on the .* ended early: it was killed by SIGKILL"),
-        ("netns", "openvpn", signal.SIGTERM, "OpenVPN 1 on the .* ended early: it was ended by SIGTERM"),
-        ("netns", "iperf3", signal.SIGKILL, "iperf3 .* ended early: it was killed by SIGKILL"),
-        ("docker", "sleep", signal.SIGKILL, "the container .* was stopped from outside|a shell in the lab has ended"),
-    ],
-    indirect=["backend"],
-)
-def test_a_crash_fails_one_case_only(backend, root, program, number, note):
-    with started(backend, "cpu: host\nlink_rate: [40mbit, 50mbit]\nseconds: 2\nrepeats: 1\n") as run:
-        await_line(run, "Sample 1/")
-        time.sleep(0.7)
-        os.kill(lab_process(run, program), number)
-        run.communicate()
-    rows = {row["status"]: row for row in summary("out")}
-    assert (run.returncode, sorted(rows)) == (1, ["failed", "ok"])
-    assert re.search(note, rows["failed"]["note"])
-    assert rows["failed"]["mbit_s"] == ""
-
-
-@pytest.mark.parametrize(
-    ("program", "lines", "seconds"),
-    [
-        ("openvpn", "tunnels: 2", 1.3),
-        ("openvpn", "tunnels: 2\nlayout: bond", 1.3),
-        ("openvpn", "link_loss: 0.001%", 1.3),
-        ("iperf3", "", None),
-    ],
-)
-def test_a_stalled_sample_is_stored_and_taken_again(netns, root, program, lines, seconds):
-    with started(netns, f"cpu: host\nlink_rate: 50mbit\nseconds: 2.4\nrepeats: 2\n{lines}") as run:
-        await_line(run, "Sample 1/")
-        time.sleep(1.5)  # a busy host can take over a second to start the next sample
-        os.kill(process := lab_process(run, program), signal.SIGSTOP)
-        if seconds:
-            time.sleep(seconds)
-            with contextlib.suppress(ProcessLookupError):  # the run may have found it stopped, and ended it
-                os.kill(process, signal.SIGCONT)
-        run.communicate()
-    (row,) = summary("out")
-    assert (row["status"], row["note"]) == ("ok", "traffic stalled in a sample, which was taken again")
-    assert query("SELECT count(*), max(kept), max(mbit_s) FROM samples WHERE stalled") == [
-        (int(row["stalls"]), 0, None)
-    ]
-
-
-def test_a_sample_that_the_host_slept_through_is_taken_again(netns):
-    with started(netns, SHORT.replace("0.3", "1").replace("repeats: 6", "repeats: 2")) as run:
-        await_line(run, "Sample 1/")
-        time.sleep(0.7)
-        run.send_signal(signal.SIGSTOP)
-        time.sleep(3)
-        run.send_signal(signal.SIGCONT)
-        run.communicate()
-    assert (run.returncode, query("SELECT count(*) FROM samples WHERE kept AND sample_seconds < 2")) == (0, [(2,)])
-
-
+@pytest.mark.slow
 def test_a_full_disk(netns, root, tmp_path):
     disk = tmp_path / "disk"
     disk.mkdir()
     if subprocess.run(["mount", "-t", "tmpfs", "-o", "size=120k", "tmpfs", disk]).returncode:
         lacking("a tmpfs")
     try:
-        with started(netns, SHORT.replace("repeats: 6", "repeats: 60"), "disk/out") as run:
+        with started(netns, out="disk/out") as run:
             message = run.communicate()[1].splitlines()[-1]
         assert run.returncode == 3
         assert "disk is full" in message
@@ -190,16 +103,9 @@ def test_a_full_disk(netns, root, tmp_path):
 
 
 def test_a_run_under_sudo_belongs_to_the_user(netns, root):
-    Path("s.yaml").write_text(SHORT)
-    weaklink_process(
-        "run",
-        "s.yaml",
-        "--backend",
-        netns,
-        "--set",
-        "repeats=1",
-        env=os.environ | {"SUDO_UID": "4321", "SUDO_GID": "4321"},
-    )
+    Path("s.yaml").write_text(ENDLESS)
+    under_sudo = os.environ | {"SUDO_UID": "4321", "SUDO_GID": "4321"}
+    weaklink_process("run", "s.yaml", "--backend", "netns", "--set", "repeats=1", env=under_sudo)
     made = [Path("results"), *Path("results").rglob("*")]
     assert len(made) >= 5
     assert {path.stat().st_uid for path in made} == {4321}

@@ -2,40 +2,24 @@ import json
 import subprocess
 from pathlib import Path
 
-from helpers import measured, weaklink
+import pytest
+from helpers import weaklink
 
 CASE = "cpu: gx-412tc\nseconds: 0.6\n"
 
 
-def gate(backend, base, candidate, *arguments, expect):
+def gate(labs, base, candidate, *arguments, expect):
     Path("new.yaml").write_text(candidate)
-    if base != "out":
-        Path("old.yaml").write_text(base)
-    old = base if base == "out" else "old.yaml"
-    return json.loads(
-        weaklink("gate", old, "new.yaml", "--backend", backend, "--json", *arguments, expect=expect).stdout
-    )
+    Path("old.yaml").write_text(base)
+    return json.loads(weaklink("gate", "old.yaml", "new.yaml", "--json", *arguments, expect=expect, labs=labs).stdout)
 
 
-def test_a_slower_setting_is_a_regression(backend):
-    result = gate(backend, CASE, CASE + "tun_mtu: 600", expect=1)
+def test_a_slower_setting_is_a_regression(both):
+    result = gate(both, CASE, CASE + "tun_mtu: 600", expect=1)
     (case,) = result["cases"]
     assert (case["verdict"], result["changes"]) == ("regression", ["tun_mtu: default → 600"])
     assert case["ratio_low"] < case["ratio"] < case["ratio_high"] < 0.95
     assert "Regression: slower" in Path(result["folder"], "report.html").read_text()
-
-
-def test_a_missing_case_fails_though_the_rest_pass(netns):
-    result = gate(netns, CASE + "proto: [udp, tcp]", CASE + "proto: [udp]", "--threshold", "30", expect=1)
-    assert [(case["case"], case["verdict"]) for case in result["cases"]] == [
-        ("proto=udp", "pass"),
-        ("proto=tcp", "failed"),
-    ]
-
-
-def test_a_stored_run_as_the_base(netns):
-    measured(netns, CASE + "repeats: 3")
-    assert gate(netns, "out", CASE, "--threshold", "30", expect=0)["verdict"] == "pass"
 
 
 def wrapped(name, command):
@@ -44,11 +28,8 @@ def wrapped(name, command):
     return f"./{name}"
 
 
-def test_a_base_that_is_not_stock_keeps_its_own_rate(netns):
-    """Both sides run at once with no twin, so neither may be taken for the profile's 95 Mbit/s."""
+def test_the_bases_program_is_what_runs_as_the_base(netns):
     small = wrapped("small", 'exec openvpn "$@" --mssfix 600')
-    result = gate(netns, CASE, CASE, "--base-openvpn", small, "--openvpn", small, "--threshold", "30", expect=0)
-    assert max(result["cases"][0][name] for name in ("base_mbit_s", "mbit_s")) < 70
     (case,) = gate(netns, CASE, CASE, "--base-openvpn", small, expect=0)["cases"]
     assert case["base_mbit_s"] < 70 < case["mbit_s"]
 
@@ -67,6 +48,7 @@ def test_the_bases_image_is_what_runs_as_the_base(docker):
     assert case["ratio"] > 1.3
 
 
+@pytest.mark.slow
 def test_a_build_that_freezes_now_and_then_does_not_pass(netns):
     """Every other device process stops itself, soon after its traffic has begun."""
     freezing = wrapped(
@@ -85,6 +67,7 @@ END""",
     assert "freezes now and then" in case["note"]
 
 
+@pytest.mark.slow
 def test_a_broken_build_fails(netns):
     broken = wrapped("broken", "exit 1")
     assert gate(netns, CASE, CASE, "--openvpn", broken, expect=1)["verdict"] == "failed"

@@ -6,26 +6,24 @@ import pytest
 from weaklink.cpu.predict import predict
 from weaklink.emulation.layout import NETWORK_HOSTS
 from weaklink.lab.backend import SYSCTLS
-from weaklink.lab.choice import choose_backend
 from weaklink.measure.sampler import open_samplers
 from weaklink.scenario.case import Case
 from weaklink.tools.kernel import Quota
 
 
 @pytest.fixture
-def lab(backend):
-    (chosen := choose_backend(backend)).prepare(None)
-    with open_samplers(chosen, [predict(Case("pi4", tunnels=2).normalised())]) as (sampler,):
+def lab(both):
+    with open_samplers(both, [predict(Case("pi4", tunnels=2).normalised())]) as (sampler,):
         yield sampler.lab()
 
 
-def test_the_lab_is_closed_and_set_up_alike(lab, backend):
+def test_the_lab_is_closed_and_set_up_alike(lab):
     for name, slot in lab.slots.items():
         assert "default" not in slot.run("ip route show table all")
         for key, value in SYSCTLS.items() if name in NETWORK_HOSTS else ():
             assert slot.run(f"cat /proc/sys/{key.replace('.', '/')}").split() == value.split()
     listing = ["docker", "ps", "--quiet", f"--filter=label=weaklink.run={lab.spec.run}"]
-    for container in subprocess.check_output(listing, text=True).split() if backend == "docker" else ():
+    for container in subprocess.check_output(listing, text=True).split() if lab.backend.name == "docker" else ():
         config = json.loads(subprocess.check_output(["docker", "inspect", container]))[0]["HostConfig"]
         assert not config["Privileged"]
         assert config["NetworkMode"].split(":")[0] in ("none", "container")

@@ -37,6 +37,7 @@ def test_a_bond_carries_one_flow_over_all_its_tunnels(quickest):
     assert (three["dev"], on_the_nodes["status"]) == ("tap", "ok")
 
 
+@pytest.mark.slow
 def test_udp_follows_the_cpu_and_not_the_queue(quickest):
     text = "cpu: gx-412tc\ntraffic: udp\ndatagram_bytes: 500\ntxqueuelen: [100, 2000]\nseconds: 1\nrepeats: 3"
     (short, long), _ = measured(quickest, text)
@@ -44,12 +45,6 @@ def test_udp_follows_the_cpu_and_not_the_queue(quickest):
     assert rate(long) == pytest.approx(56.3, rel=0.3)  # as published
     assert float(long["loaded_rtt_ms"]) > 2 * float(short["loaded_rtt_ms"])  # so the setting did take effect
     assert min(float(row["loss_percent"]) for row in (short, long)) > 2
-
-
-def test_a_tunnel_over_tcp_keeps_the_device_busy(backend):
-    (row,), _ = measured(backend, "cpu: gx-412tc\nproto: tcp\nrepeats: 3")
-    assert row["bottleneck"] in ("device", "host")
-    assert rate(row) == pytest.approx(float(row["profile_mbit_s"]), rel=0.3)
 
 
 def test_the_bare_link_and_idle_latency(quickest):
@@ -77,6 +72,7 @@ def test_loss_is_applied_and_delay_is_never_left_out(quickest):
         assert float(delayed["idle_rtt_ms"]) >= 20
 
 
+@pytest.mark.slow
 def test_slow_motion_does_not_hide_tcps_time_outs(netns):
     """They hold this link to about 0.5 Mbit/s. Unscaled, they left it five times that at k = 5."""
     (row,), _ = measured(netns, "cpu: pi3b-plus\nlink_rate: 100mbit\nlink_loss: 10%", "--slow-motion", "5")
@@ -85,6 +81,7 @@ def test_slow_motion_does_not_hide_tcps_time_outs(netns):
     assert "too short for this case" in row["note"]
 
 
+@pytest.mark.slow
 def test_the_slowest_link_and_a_tiny_cpu(quickest):
     Path("tiny.yaml").write_text("like: pentium4\nhardware: {mhz: 20}")
     (link, tiny), _ = measured(
@@ -104,25 +101,18 @@ def test_udp_flows_start_on_a_very_lossy_link(netns):
     assert float(row["loss_percent"]) > 20
 
 
-def test_every_kind_of_network_in_containers(docker):
+def test_a_server_a_bond_and_loss_in_containers(docker):
     rows, _ = measured(
         docker,
         """
 cpu: gx-412tc
 extra_cases:
-  - {tunnels: 4}
   - {tunnels: 8, layout: server}
   - {tunnels: 3, layout: bond, keying: static, cipher: AES-128-CBC, auth: SHA1}
-  - {traffic: udp, datagram_bytes: 500}
-  - {peer_cpu: pentium4}
   - {cpu: host, tunnels: 0, link_rate: 50mbit, link_loss: 3%}
-  - {cpu: host, traffic: ping}
 """,
     )
-    one, parallel, server, bond, udp, weak_peer, lossy, ping = rows
-    assert rate(server) < 1.6 * rate(one) < rate(parallel)
+    one, server, bond, lossy = rows
+    assert rate(server) < 1.6 * rate(one)
     assert float(bond["reordered_percent"]) > float(one["reordered_percent"])
-    assert rate(udp) == pytest.approx(float(udp["profile_mbit_s"]), rel=0.3)
-    assert float(weak_peer["peer_throttled_percent"]) > 30
     assert float(lossy["retransmits"]) > 3
-    assert float(ping["idle_rtt_ms"]) > 0

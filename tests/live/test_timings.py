@@ -10,18 +10,19 @@ from weaklink.timing.classes import CLASSES, load_model
 from weaklink.timing.native import LIBRARIES, built_timer
 
 
-def test_speeds_under_an_emulated_cpu(backend):
+def test_speeds_under_an_emulated_cpu(docker_weekly):
     algorithms = "AES-256-GCM,CHACHA20-POLY1305"
-    options = ["--cpu", "pi3b-plus", "--algorithm", algorithms, "--bytes", "1500", "--no-tunnels", "--backend", backend]
-    done = weaklink("crypto", *options, "--out", "out")
+    options = ["--cpu", "pi3b-plus", "--algorithm", algorithms, "--bytes", "1500", "--no-tunnels"]
+    done = weaklink("crypto", *options, "--out", "out", labs=docker_weekly)
     gcm, chacha = summary("out")
     assert float(chacha["kb_s"]) / float(gcm["kb_s"]) == pytest.approx(6.2, rel=0.3)
     assert "this follows from the profile" in done.stdout
     assert "<svg" in Path("out/report.html").read_text()
 
 
+@pytest.mark.slow
 def test_the_host_with_and_without_aes_and_the_forum_rule(netns):
-    weaklink("crypto", "--algorithm", "aes-128-gcm,ecdsa-p256", "--bytes", "8192", "--backend", netns, "--out", "out")
+    weaklink("crypto", "--algorithm", "aes-128-gcm,ecdsa-p256", "--bytes", "8192", "--out", "out", labs=netns)
     *speeds, signature, rule = summary("out")
     if speeds[0]["aes_instructions"] == "true":
         assert float(speeds[0]["kb_s"]) > 2 * float(speeds[1]["kb_s"])
@@ -41,6 +42,7 @@ def _libraries():
 
 
 @pytest.mark.usefixtures("_libraries")
+@pytest.mark.slow
 def test_a_model_is_fitted_and_tried():
     weaklink("model", "fit", "--seconds", "1", "--out", "fit")
     timed = summary("fit")

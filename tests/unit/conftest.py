@@ -19,9 +19,3 @@ def _no_waiting_for_the_disk(monkeypatch):
         return connection
 
     monkeypatch.setattr(sqlite3, "connect", unsynced)
-
-
-@pytest.fixture
-def no_charts(monkeypatch):
-    """Drawing them takes longer than a whole run on the stand-in."""
-    monkeypatch.setattr("weaklink.report.charts.charts_for", lambda _: [])

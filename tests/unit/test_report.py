@@ -9,7 +9,8 @@ from pathlib import Path
 from xml.etree import ElementTree
 
 import pytest
-from helpers import ROOT, lacking, stored_run, weaklink
+from helpers import ROOT, lacking, measured, stored_run, weaklink
+from stand_in import StandIn
 
 from weaklink.report import github
 from weaklink.report.gate import as_junit
@@ -56,6 +57,11 @@ def test_a_large_study_in_a_browser(width):
     assert (saw["overflow"] <= 0, saw["clipped"], saw["loaded"]) == (True, [], 0)
     assert sum(title.startswith("Cipher × digest") for title in saw["charts"]) == 4
     assert all(warning in saw["text"] for warning in ("SWEET32", "VORACLE", "published"))
+
+
+def test_calls_get_a_chart_of_their_own():
+    measured(StandIn(), "cpu: pi4\nlink_rate: 5mbit\nlink_queue: [30ms, 300ms]")
+    assert "Throughput against a call" in Path("out/report.html").read_text()
 
 
 def hostile_run():
