@@ -108,6 +108,18 @@ def test_a_profile_from_a_probe():
     assert "never overwritten" in weaklink("profile", "new", "box", "--speed", FIXTURES / "probe.txt", expect=2).stderr
 
 
+@pytest.mark.parametrize(("slowed", "is_firm"), [(["1830978.69k"], True), (["1830978.69k", "1833667.97k"], False)])
+def test_a_probe_outlasts_one_busy_moment_and_names_a_busy_box(slowed, is_firm):
+    text = (FIXTURES / "probe.txt").read_text()
+    for speed in slowed:  # of AES-128-GCM, in each round
+        text = text.replace(speed, "600000.00k")
+    Path("probe.txt").write_text(text)
+    done = weaklink("profile", "new", "box", "--speed", "probe.txt", "--json")
+    costs = {cost["name"]: cost["estimate"] for cost in json.loads(done.stdout)["costs"]}
+    assert not any(costs[name] for name in ("tunnel", "CHACHA20-POLY1305", "SHA256"))
+    assert (not costs["AES-128-GCM"], "Probe it when idle" not in done.stderr) == (is_firm, is_firm)
+
+
 def test_a_profile_from_a_paste_and_a_tunnel():
     Path("speed.txt").write_text(f"{HEADER}aes-256-gcm{ROW}")
     new = ["profile", "new", "box", "--speed", "speed.txt", "--like", "pi4"]

@@ -61,7 +61,7 @@ def test_slow_motion_stretches_tcps_time_out_and_the_sample_with_it():
     assert list(map(allowances.time_out_seconds, plans)) == pytest.approx([0.2, 4])
     assert [sample_seconds(plan, 1) for plan in plans] == pytest.approx([2, 40])
     assert "4000" in map(str, dict(wiring.path_steps(plans[1], with_loss=True))["endpoint"]["device-lan"])
-    assert "4000" in map(str, wiring.transport_arguments(plans[1])["device"])
+    assert "4000" in map(str, dict(wiring.path_steps(plans[1], with_loss=True))["transport"]["device"])
     with pytest.raises(Unsupported, match="a sample would take"):
         sample_seconds(planned("link_rate: 100kbit\ntraffic: udp\ndatagram_bytes: 60000", least_slow_motion=20), None)
 

@@ -44,7 +44,12 @@ class _Equation:
 @dataclass(frozen=True)
 class Misfit:
     about: tuple[str, ...]
-    message: str
+    finding: str
+    likely_cause: str
+
+    @property
+    def message(self) -> str:
+        return f"{self.finding} {self.likely_cause}"
 
 
 def constants() -> list[float]:
@@ -182,7 +187,7 @@ def misfits(file: ProfileFile, mhz: float, instructions: Collection[str], costs:
         if not 1 / _MET_WITHIN <= fitted / figure.nanoseconds <= _MET_WITHIN:
             scale, unit = (1e6, "kB/s") if figure.block_bytes else (8000, "Mbit/s")
             rates = f"is given as {scale / figure.nanoseconds:,.0f} {unit}, but fitted as {scale / fitted:,.0f}"
-            found.append(Misfit(figure.about, f"{figure.what} {rates}. {_likely_cause(figure, figures)}"))
+            found.append(Misfit(figure.about, f"{figure.what} {rates}.", _likely_cause(figure, figures)))
     return found
 
 

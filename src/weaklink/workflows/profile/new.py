@@ -91,6 +91,7 @@ def new_profile(name: str, path: Path, request: ProfileRequest) -> tuple[Cpu, li
     text = yaml.safe_dump(document, sort_keys=False, default_flow_style=None, allow_unicode=True, width=110)
     cpu = parse_cpu(name, text, path)
     notes += _doubts(cpu, speeds, has_tunnels=bool(tunnels))
+    notes += _disagreements(cpu, is_all_probed=bool(probed.cores) and len(texts) == 1 and not stated)
     cpu = replace(cpu, text="".join(f"# {printable(note)}\n" for note in notes) + text)
     return cpu, notes, list(_forecasts(cpu, tunnels))
 
@@ -132,7 +133,13 @@ def _doubts(cpu: Cpu, speeds: Speeds, *, has_tunnels: bool) -> Iterator[str]:
             "No tunnel was timed, so the cost of a packet is an estimate. "
             "Add --tunnel CIPHER=MBIT, or run `weaklink profile probe` on the box as root."
         )
-    yield from (misfit.message for misfit in cpu.misfits)
+
+
+def _disagreements(cpu: Cpu, *, is_all_probed: bool) -> Iterator[str]:
+    """A probe's figures share one unit and one library, so only the time at which each was taken can part them."""
+    yield from (misfit.finding if is_all_probed else misfit.message for misfit in cpu.misfits)
+    if is_all_probed and cpu.misfits:
+        yield "The box was probably busy or throttled during the probe, so those count as estimates. Probe it when idle."
 
 
 def _forecasts(cpu: Cpu, tunnels: Mapping[Case, float]) -> Iterator[Forecast]:
