@@ -19,7 +19,7 @@ jobs:
         shard: [1, 2, 3, 4]
     steps:
       - uses: actions/checkout@v4
-      - run: make scenario ARGS="--shard $SHARD/$SHARDS --jobs 2 --out results/shard"
+      - run: make scenario ARGS="--shard $SHARD/$SHARDS --out results/shard"
         env:
           NAME: ${{ inputs.scenario }}
           SHARD: ${{ matrix.shard }}
