@@ -57,7 +57,7 @@ def test_an_engine_that_rounds_is_given_nothing_to_round(device, peer, tunnels):
 
 
 def test_slow_motion_stretches_tcps_time_out_and_the_sample_with_it():
-    plans = [planned("link_loss: 3%", least_slow_motion=k) for k in (1, 20)]
+    plans = [planned("link_loss: 3%\nproto: tcp", least_slow_motion=k) for k in (1, 20)]
     assert list(map(allowances.time_out_seconds, plans)) == pytest.approx([0.2, 4])
     assert [sample_seconds(plan, 1) for plan in plans] == pytest.approx([2, 40])
     assert "4000" in map(str, dict(wiring.path_steps(plans[1], with_loss=True))["endpoint"]["device-lan"])

@@ -136,10 +136,10 @@ def _doubts(cpu: Cpu, speeds: Speeds, *, has_tunnels: bool) -> Iterator[str]:
 
 
 def _disagreements(cpu: Cpu, *, is_all_probed: bool) -> Iterator[str]:
-    """A probe's figures share one unit and one library, so only the time at which each was taken can part them."""
+    """A probe's figures share one unit and one library, so only when each was taken can part them."""
     yield from (misfit.finding if is_all_probed else misfit.message for misfit in cpu.misfits)
     if is_all_probed and cpu.misfits:
-        yield "The box was probably busy or throttled during the probe, so those count as estimates. Probe it when idle."
+        yield "Those count as estimates. The box was probably busy or throttled meanwhile. Probe it when idle."
 
 
 def _forecasts(cpu: Cpu, tunnels: Mapping[Case, float]) -> Iterator[Forecast]:
