@@ -1,5 +1,6 @@
 """Loads a scenario from either kind of file: its own, or an OpenVPN config."""
 
+import os
 from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
@@ -24,7 +25,8 @@ def load_scenario(name: str, overrides: Overrides = NONE_GIVEN, cpus_for_config:
     )
     if path.suffix.lower() in (".conf", ".ovpn", ".nmconnection") or is_meant_as_config(text):
         return config_as_scenario(parse_config(text, path), path, overrides, cpus_for_config)
-    return text_as_scenario(text, path, overrides)
+    is_shipped = path.resolve() in map(Path.resolve, known.values())
+    return parse_scenario(text, path, overrides, load_config, is_shipped=is_shipped)
 
 
 def stock_scenario(overrides: Overrides, cpus: Sequence[str]) -> Scenario:
@@ -41,7 +43,7 @@ def config_as_scenario(config: Config, path: Path, overrides: Overrides, cpus: S
     if not cpus and not overrides.names_cpu:
         raise InputError(f"{path} is an OpenVPN config, which names no CPU. Add one, like --cpu pi3b-plus.")
     scenario = text_as_scenario(scenario_text(config, cpus or [HOST]), _APART / path.name, overrides)
-    named = list(dict.fromkeys(case.cpu for case in scenario.cases))
+    named = list(dict.fromkeys(os.path.expanduser(case.cpu) for case in scenario.cases))  # noqa: PTH111
     return replace(scenario, text=scenario_text(config, named), config=config)
 
 

@@ -2,6 +2,7 @@
 
 import contextlib
 import os
+import re
 import secrets
 import stat
 from collections.abc import Collection, Iterator
@@ -16,6 +17,8 @@ from weaklink.streams import write_data
 _STANDARD_OUTPUT = Path("-")
 _USUAL_MODE = 0o666  # before the umask
 _PRIVATE_MODE = 0o600
+_WRITABLE = 0o222  # by anyone; root would pass any other test
+_START_BYTES = 4096
 
 
 @dataclass(frozen=True)
@@ -25,6 +28,7 @@ class Rules:
     endings: Collection[str] = ()  # of the format being written; with none, nothing is ever replaced
     protected: Collection[Path] = ()  # what the command reads, and what else it writes
     is_folder: bool = False
+    root_element: str = ""  # how that of this XML format begins; a router's config.xml has another
 
 
 class _Way(Enum):
@@ -63,8 +67,10 @@ def checked_output(path: Path, rules: Rules, flag: str = "") -> Output:
     named = f"{flag} {path}".strip()
     if path == _STANDARD_OUTPUT and not rules.is_folder:
         return Output(path, flag, rules, _Way.STANDARD_OUTPUT)
+    if str(path).startswith("-"):
+        raise InputError(f"{named}: this looks like an option. Give {flag or 'it'} a name of its own.")
     try:
-        target = real_path(path)
+        target = real_path(path := Path(os.path.expanduser(path)))  # noqa: PTH111 - pathlib's fails on an unknown user
         if ".." in path.parts and not path.exists():  # making its folders would leave some behind, or find another file
             path = target
         way = _way(path, target, rules)
@@ -77,6 +83,12 @@ def checked_output(path: Path, rules: Rules, flag: str = "") -> Output:
 
 class _Refusal(Exception):
     pass
+
+
+def _root_element(path: Path) -> str | None:
+    with path.open("rb") as file:
+        found = re.search(rb"<([A-Za-z][\w-]{0,40})", file.read(_START_BYTES))
+    return found[1].decode() if found else None
 
 
 def _way(path: Path, target: Path, rules: Rules) -> _Way:
@@ -102,9 +114,11 @@ def _way(path: Path, target: Path, rules: Rules) -> _Way:
         leads = f"leads to {target.name}, which " if path.is_symlink() else ""
         raise _Refusal(
             f"{leads}exists, and is never overwritten, since its name does not end in {' or '.join(rules.endings)}. "
-            "Check that this option was given a name of its own."
+            "If this option's own name was forgotten, add it; otherwise remove the file first."
         )
-    if not os.access(target, os.W_OK):
+    if rules.root_element and (root := _root_element(target)) and not root.startswith(rules.root_element):
+        raise _Refusal(f"holds other XML (<{root}>), and is never overwritten. Choose another name.")
+    if not (found.st_mode & _WRITABLE and os.access(target, os.W_OK)):
         raise _Refusal("is read-only, and is never overwritten. Choose another name.")
     return _Way.REPLACE
 

@@ -41,6 +41,8 @@ def everything():
         "gate names.yaml --junit parent.xml",
         f"{GATE} --junit run/run.sqlite",
         f"{GATE} --junit link.xml",
+        f"{GATE} --junit firewall.xml",
+        "report run --out read-only.md",
         f"{GATE} --out fresh --junit fresh/run.sqlite",
         f"{GATE} --out fresh --junit fresh",
         f"{GATE} --out missing/../run",
@@ -63,10 +65,35 @@ def test_what_would_be_harmed_is_refused_before_any_work(run, command):
     Path("mine.yaml").write_text("like: parent.xml")
     Path("parent.xml").write_text("like: pi4")
     Path("link.xml").symlink_to("new.conf")
+    Path("firewall.xml").write_text('<?xml version="1.0"?>\n<pfsense></pfsense>')
+    Path("read-only.md").touch(0o444)
     os.link("run/run.sqlite", "hard-link.md")
     before = everything()
     assert "never overwritten" in weaklink(*command.split(), expect=2).stderr
     assert everything() == before
+
+
+@pytest.mark.parametrize(
+    "command", ["run quick --out --dry-run", f"{GATE} --junit --json", "report run --out --json", "merge run --out -"]
+)
+def test_an_option_is_not_taken_for_a_forgotten_name(run, command):
+    before = everything()
+    assert "looks like an option" in weaklink(*command.split(), expect=2).stderr
+    assert everything() == before
+
+
+def test_an_earlier_junit_file_is_replaced_and_a_tilde_is_home(run, tmp_path, monkeypatch):
+    monkeypatch.setenv("HOME", str(tmp_path))
+    Path("junit.xml").write_text('<?xml version="1.0"?>\n<testsuites name="earlier"/>')
+    weaklink(*GATE.split(), "--junit=~/junit.xml")
+    assert "earlier" not in Path("junit.xml").read_text()
+
+
+def test_an_imported_scenario_finds_its_profile_in_a_home_folder(run, tmp_path, monkeypatch):
+    monkeypatch.setenv("HOME", str(tmp_path))
+    Path("box.yaml").write_text("like: pi4")
+    Path("s.yaml").write_text(weaklink("import", "old.conf", "--cpu", tmp_path / "box.yaml").stdout)
+    assert "box.yaml" in weaklink("estimate", "s.yaml", "--json").stdout
 
 
 def test_a_file_that_appears_during_the_work_is_kept():

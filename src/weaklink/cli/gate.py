@@ -75,7 +75,9 @@ def gate(
     builds = [Path(build) for build in (openvpn, base_openvpn) if build]
     of_base = files_of(old.folder) if isinstance(old, Run) else files_read(old)
     protected = [*of_base, *files_read(new), *builds, *files_of(out)]
-    junit_file = checked_output(junit, Rules([".xml"], protected), "--junit") if junit else None
+    junit_file = (
+        checked_output(junit, Rules([".xml"], protected, root_element="testsuite"), "--junit") if junit else None
+    )
     labs = invocation.labs(context, backend.value, has_program=bool(builds), has_image=bool(image or base_image))
     run_options = RunOptions("gate", invocation.command(context), out, jobs=jobs, build=openvpn or image)
     result, folder = workflow.gate(old, base_openvpn or base_image, new, run_options, labs, terms)
