@@ -27,6 +27,8 @@ def test_an_interrupted_run_keeps_its_samples_and_resume_takes_the_rest():
     said = run("--out", "out", labs=StandIn(in_turn(*[STEADY] * 4, INTERRUPTED)), expect=130).stderr
     assert "4 finished samples are kept in out. To go on, run the same command with --resume --out out" in said
     assert all(row["note"].startswith("2 of 3 samples") for row in summary("out"))
+    assert "Samples: 2." in run("--out", "out", "--resume", "--dry-run").stdout
+    assert "It began as `weaklink run s.yaml`" in run("--out", "out", "--resume", "--set", "repeats=4", expect=2).stderr
     before = query("SELECT id, mbit_s FROM samples")
     run("--out", "out", "--resume", labs=(labs := StandIn()))
     after = query("SELECT id, mbit_s FROM samples")

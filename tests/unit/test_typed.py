@@ -31,6 +31,8 @@ def profile(text):
         ("link_rate", "2,500 Mbit/s", "comma.* 2500 Mbit/s or 2.5 Mbit/s"),
         ("link_rate", "2.500 Mbit/s", "dot.* 2500 Mbit/s or 2.5 Mbit/s"),
         ("link_rate", "16.000 kbit/s", "dot.* 16000 kbit/s"),
+        ("link_rate", "1.126 Mbit/s", "dot.* 1126 Mbit/s or 1.1260 Mbit/s"),
+        ("tunnels", "1.000", "dot that marks thousands"),
         ("tun_mtu", "1.400", "dot.* 1400"),
         ("txqueuelen", "2,000", "comma.* 2000"),
         ("txqueuelen", "2.000", "dot.* 2000 or 2\\."),
@@ -118,6 +120,8 @@ def test_no_real_box_is_taken_for_a_wrong_unit():
         ("estimate --set cipher=AES-128-GCM --set Cipher=chacha", "cipher is given twice"),
         ("estimate --set cpu=pi4 --cpu pi5", "cpu is given twice"),
         ("estimate --cpu pi44", '--cpu "pi44"'),
+        ("estimate --set seconds=1,5", "Write 1.5"),
+        ("advise --need 100 --clients 1.000", "1.000"),
         ("crypto --cpu pi4 --cpu pi5", "one CPU"),
         ("crypto --bytes 16,384", "comma"),
         ("profile new x --like pi4 --tunnel chacha=90 --tunnel CHACHA20-POLY1305=50", "given twice"),
@@ -157,6 +161,12 @@ def test_a_users_profile_wins_and_may_start_from_the_catalogue(name):
     assert estimated_cpus("--cpu", name.upper()) == [f"{name}.yaml"]
     assert "123 MHz" in weaklink("profile", "show", name).stdout
     assert load_cpu("child.yaml").mhz == 123
+
+
+@pytest.mark.parametrize("name", ["pi3b-plus.yaml", "pi3b-plus.yml"])
+def test_a_users_profile_wins_in_a_shipped_scenario_too(name):
+    Path(name).write_text("like: pi3b-plus")
+    assert set(estimated_cpus("quick")) == {name, "gx-412tc", "pentium4"}
 
 
 @pytest.mark.parametrize("text", ["cpu: pi4", '{"CPU": "pi4"}', "config: vpn.conf", "description: x\ncipher: none"])

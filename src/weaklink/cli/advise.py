@@ -20,7 +20,10 @@ def advise(
         str | None, typer.Option(metavar="RATE", help="List the boxes that reach this: 200mbit, or down/up.")
     ] = None,
     clients: Annotated[
-        int | None, typer.Option(min=1, max=options.MOST_CLIENTS, metavar="N", help="For --need: who shares the rate.")
+        int | None,
+        typer.Option(
+            parser=options.whole(1, options.MOST_CLIENTS), metavar="N", help="For --need: who shares the rate."
+        ),
     ] = None,
     metric: Annotated[
         str, typer.Option(metavar="NAME", help="latency also advises on that; a full link does so anyway.")

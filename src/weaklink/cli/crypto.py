@@ -19,7 +19,7 @@ def crypto(
         list[str] | None, typer.Option(metavar="NAME", help="A cipher, digest or signature, like RSA-2048. Repeatable.")
     ] = None,
     size: Annotated[list[str] | None, typer.Option("--bytes", metavar="N", help="A block size. Repeatable.")] = None,
-    seconds: Annotated[int, typer.Option(min=1, max=60, help="For each figure.")] = 1,
+    seconds: Annotated[int, typer.Option(parser=options.whole(1, 60), metavar="N", help="For each figure.")] = 1,
     what_if_aes: Annotated[bool, typer.Option("--what-if-aes", help="Also lend AES instructions to a CPU.")] = False,
     tunnels: Annotated[bool, typer.Option(help="Set the forum rule beside measured tunnels.")] = True,
     backend: options.Backend = options.BackendName.auto,

@@ -55,7 +55,8 @@ def compare(
     model: Model = None,
     cpu: Annotated[str | None, typer.Option("--cpu", metavar="CPU", help="Use this profile's costs instead.")] = None,
     clients: Annotated[
-        int, typer.Option(min=1, max=options.MOST_CLIENTS, metavar="N", help="How many reconnect at once.")
+        int,
+        typer.Option(parser=options.whole(1, options.MOST_CLIENTS), metavar="N", help="How many reconnect at once."),
     ] = 200,
     json: options.Json = False,
 ) -> None:
@@ -105,7 +106,7 @@ def _print_comparison(outcome: "ProtocolComparison") -> None:
 def validate(
     context: typer.Context,
     model: Model = None,
-    protocols: Annotated[int, typer.Option(min=10, max=3000, metavar="N")] = 1000,
+    protocols: Annotated[int, typer.Option(parser=options.whole(10, 3000), metavar="N")] = 1000,
     seed: int = 2009,
     seconds: Seconds = 160,
     out: options.Out = None,

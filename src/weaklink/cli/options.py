@@ -1,6 +1,7 @@
 """Options that several commands share."""
 
 import math
+import re
 from collections.abc import Callable, Sequence
 from enum import Enum
 from pathlib import Path
@@ -8,13 +9,24 @@ from typing import Annotated, TypeVar
 
 import typer
 
-from weaklink.errors import InputError
+from weaklink.errors import InputError, quoted
 from weaklink.scenario.marks import check_commas, split_list, unambiguous
 
 Parsed = TypeVar("Parsed")
 MOST_CLIENTS = 1_000_000
 MOST_JOBS = 1024
 _LONGEST_BUDGET_SECONDS = 86400
+
+
+def whole(least: int, most: int) -> Callable[[str], int]:
+    """Returns an option's parser. typer's own would read 1.000 as 1."""
+
+    def parse(typed: str) -> int:
+        if not (re.fullmatch(r"[0-9]{1,9}", digits := str(typed).strip()) and least <= int(digits) <= most):
+            raise typer.BadParameter(f"{quoted(typed)}: write {least} to {most} in digits, with no dot or comma.")
+        return int(digits)
+
+    return parse
 
 
 class BackendName(str, Enum):
@@ -29,7 +41,9 @@ Out = Annotated[Path | None, typer.Option(metavar="DIR", help="The run's folder.
 Resume = Annotated[bool, typer.Option("--resume", help="Take only the samples that --out, or the last run, lacks.")]
 Jobs = Annotated[
     int | None,
-    typer.Option(min=1, max=MOST_JOBS, metavar="N", help="Cases measured at once. Default: one on each free core."),
+    typer.Option(
+        parser=whole(1, MOST_JOBS), metavar="N", help="Cases measured at once. Default: one on each free core."
+    ),
 ]
 Settings = Annotated[
     list[str] | None, typer.Option("--set", metavar="KEY=VALUE", help="Override a setting; a,b is a list. Repeatable.")

@@ -33,7 +33,7 @@ def new(
     ] = None,
     wg_bench: Annotated[str | None, typer.Option(metavar="MBIT", help="The box's result in wg-bench.")] = None,
     core: Annotated[str | None, typer.Option(metavar="KIND", help="Its kind of core, like cortex-a53.")] = None,
-    cores: Annotated[int | None, typer.Option(min=1, max=256, metavar="N")] = None,
+    cores: Annotated[int | None, typer.Option(parser=options.whole(1, 256), metavar="N")] = None,
     mhz: Annotated[str | None, typer.Option(metavar="N", help="Its clock, like 1500 or 1.5GHz.")] = None,
     port: Annotated[str | None, typer.Option(metavar="RATE", help="The network port, like 1gbit.")] = None,
     aes: Annotated[bool | None, typer.Option("--aes/--no-aes", help="Whether it has AES instructions.")] = None,

@@ -26,7 +26,9 @@ def run(
     ] = None,
     settings: options.Settings = None,
     shard: Annotated[str, typer.Option(metavar="I/N", help="Run every Nth case, from the Ith.")] = "1/1",
-    slow_motion: Annotated[int, typer.Option(min=1, max=100, metavar="K", help="Run at least K times slowed.")] = 1,
+    slow_motion: Annotated[
+        int, typer.Option(parser=options.whole(1, 100), metavar="K", help="Run at least K times slowed.")
+    ] = 1,
     openvpn: options.Openvpn = None,
     image: options.Image = None,
     json: options.Json = False,
@@ -85,7 +87,7 @@ def _print_dry_run(planned: "DryRun", *, json: bool) -> None:
     samples = " to ".join(f"{count:,}" for count in dict.fromkeys((expected.samples, expected.most_samples)))
     print_text(
         f"Cases: {len(rows):,}. Samples: {samples}. That takes {time_range(expected.seconds, expected.most_seconds)}, "
-        "as the host is quiet or busy; --budget sets a limit."
+        "as the host is quiet or busy. --budget limits the sampling."
     )
     if expected.calibration_seconds:
         print_text(f"The first time, calibration adds about {duration(expected.calibration_seconds)}.")

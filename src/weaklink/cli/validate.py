@@ -19,12 +19,16 @@ def validate(
     jobs: options.Jobs = None,
     out: options.Out = None,
     resume: options.Resume = False,
-    most: Annotated[int | None, typer.Option(min=1, metavar="N", help="Run at most N figures of each series.")] = None,
+    most: Annotated[
+        int | None,
+        typer.Option(parser=options.whole(1, 10**6), metavar="N", help="Run at most N figures of each series."),
+    ] = None,
     seconds: Annotated[
         float | None, typer.Option(min=0.2, max=3600, callback=options.finite, help="Per sample. Default: as in a run.")
     ] = None,
     repeats: Annotated[
-        int | None, typer.Option(min=1, max=10_000, help="Samples per case. Default: as in a run.")
+        int | None,
+        typer.Option(parser=options.whole(1, 10_000), metavar="N", help="Samples per case. Default: as in a run."),
     ] = None,
     plain_quota: Annotated[bool, typer.Option("--plain-quota", help="Also score one plain CPU quota.")] = False,
     blind: Annotated[bool, typer.Option("--blind", help="With no lab: predict each CPU without its tunnels.")] = False,

@@ -134,8 +134,8 @@ def open_run(
     # A run ends with the shipped profiles that it began with, whatever a later release made of them.
     catalogue = Catalogue(scenario.cases, scenario.files, earlier.facts.profiles if earlier else None)
     facts = _first_facts(scenario, options, catalogue)
-    if earlier and (why := why_not_alike(earlier.facts, facts)):
-        raise InputError(f"{earlier.folder} and this run cannot be joined: {why}. Start a new run.")
+    if earlier:
+        _check_alike(earlier, facts)
     if options.out and not earlier:
         options = replace(options, out=unused_folder(options.out, resumable=options.kind in _RESUMABLE))
     with interruption.deferred():
@@ -190,12 +190,34 @@ def _first_facts(scenario: Scenario, options: RunOptions, catalogue: Catalogue) 
     )
 
 
+def samples_taken(scenario: Scenario, options: RunOptions) -> dict[Case, int]:
+    """Returns those of the run that would be resumed, or refuses as `open_run` would. It changes nothing."""
+    if not options.resume:
+        if options.out:
+            unused_folder(options.out, resumable=True)
+        return {}
+    earlier = _run_to_resume(scenario, options)
+    _check_alike(
+        earlier, _first_facts(scenario, options, Catalogue(scenario.cases, scenario.files, earlier.facts.profiles))
+    )
+    return {row.case: row.samples for row in earlier.rows}
+
+
+def _check_alike(earlier: Run, facts: Facts) -> None:
+    if why := why_not_alike(earlier.facts, facts):
+        raise InputError(f"{earlier.folder} and this run cannot be joined: {why}. {_cure(earlier)}")
+
+
+def _cure(earlier: Run) -> str:
+    return f"It began as `{shlex.join(['weaklink', *earlier.facts.command])}`. Repeat that, or start a new run."
+
+
 def _check_build(earlier: Run, facts: Facts, labs: Labs) -> None:
     old, new = earlier.facts.build, facts.build
     if old and new and old.fingerprint != new.fingerprint:  # a stock image may have been built anew
         facts.tools = labs.stock_tools()
     if not (old and new and old.backend == new.backend and is_same_build(earlier.facts, facts)):
-        raise InputError(f"{earlier.folder} was measured with another backend or OpenVPN build. Start a new run.")
+        raise InputError(f"{earlier.folder} was measured with another backend or OpenVPN build. {_cure(earlier)}")
 
 
 def _without_failure(record: CaseRecord) -> CaseRecord:
@@ -215,7 +237,7 @@ def _how_to_go_on(recording: Recording) -> str:
 
 def _run_to_resume(scenario: Scenario, options: RunOptions) -> Run:
     stored = Path("results", scenario.name).glob(f"*/{DATABASE}")
-    folder = options.out or max((path.parent for path in stored), default=None)
+    folder = (options.out and options.out.expanduser()) or max((path.parent for path in stored), default=None)
     if folder is None:
         raise InputError(f"There is no run of {scenario.name} under results/. Name its folder with --out.")
     earlier = storing.read_run(folder)

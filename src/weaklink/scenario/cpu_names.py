@@ -50,7 +50,7 @@ def own_profile(typed: str, folder: Path) -> str | None:
         or "\0" in typed
     ):
         return None
-    names = (f"{name}.yaml" for name in (typed, typed.lower()))
+    names = (name + ending for ending in (".yaml", ".yml") for name in (typed, typed.lower()))
     return next((name for name in names if (folder / name).is_file() and not _is_scenario(folder / name)), None)
 
 

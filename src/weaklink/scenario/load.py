@@ -77,9 +77,17 @@ class Scenario:
         return [*(self.config.notes if self.config else ()), *self.warnings]
 
 
-def parse_scenario(text: str, path: Path, overrides: Overrides, read_config: Callable[[Path], Config]) -> Scenario:
+def parse_scenario(
+    text: str, path: Path, overrides: Overrides, read_config: Callable[[Path], Config], *, is_shipped: bool = False
+) -> Scenario:
+    """A user's profile cannot lie beside a shipped scenario, so for those it is sought in the working directory."""
     files: dict[str, Path] = {}
-    in_file, on_command_line = (_Surroundings(folder, files, read_config).resolve for folder in (path.parent, None))
+    beside, on_command_line = (_Surroundings(folder, files, read_config).resolve for folder in (path.parent, None))
+
+    def in_file(name: str, value: Any) -> Any:
+        is_users = is_shipped and name in ("cpu", "peer_cpu") and own_profile(value, Path())
+        return (on_command_line if is_users else beside)(name, value)
+
     return replace(expanded_scenario(text, path, overrides, in_file, on_command_line), files=files)
 
 

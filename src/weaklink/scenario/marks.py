@@ -11,6 +11,7 @@ Parse = Callable[[str], object]
 _GROUPED = r"(?<![\d.,])[1-9]\d{{0,2}}(?:\{mark}\d{{3}})+(?![\d])"
 _GROUPED_BY_COMMAS = re.compile(_GROUPED.format(mark=","))
 _GROUPED_BY_DOTS = re.compile(_GROUPED.format(mark="."))
+_TELEPHONE_LINES = {"1.536", "1.544", "2.048", "6.312", "8.448", "34.368", "44.736"}  # T1, E1 and their kin
 _LONGEST_NUMBER = 60  # letters, with its unit
 
 
@@ -28,12 +29,23 @@ def unambiguous(parse: Callable[[str], Parsed], typed: str) -> Parsed:
         if whole := _without_thousands_dots(parse, typed):
             raise ValueError(f"{quoted(typed)} seems to have a dot that marks thousands. Write {whole}.") from None
         raise
-    # Nobody ends three decimals with a zero, but 1.544 Mbit/s is a real line.
-    if re.search(r"\.\d\d0(?!\d)", typed) and (whole := _without_thousands_dots(parse, typed)):
+    if _may_mark_thousands(typed) and (whole := _without_thousands_dots(parse, typed)):
         raise ValueError(
-            f"{quoted(typed)} has a dot that may mark thousands or decimals. Write {whole} or {_plainly(typed)}."
+            f"{quoted(typed)} has a dot that may mark thousands or decimals. Write {whole} or {_as_decimals(typed)}."
         )
+    if re.fullmatch(r"[1-9]\d{0,2}\.000", typed):  # too large for thousands, but nobody writes 1 so
+        raise ValueError(f"{quoted(typed)} has a dot that marks thousands, and is then too large. Write it plainly.")
     return value
+
+
+def _may_mark_thousands(typed: str) -> bool:
+    """Nobody ends three decimals with a zero, and only a few real lines have three decimals in Mbit/s."""
+    rates = re.findall(r"(\d+\.\d{3}) *m(?:b|/|$)", typed, re.IGNORECASE)
+    return bool(re.search(r"\.\d\d0(?!\d)", typed) or set(rates) - _TELEPHONE_LINES)
+
+
+def _as_decimals(typed: str) -> str:
+    return re.sub(r"(\.\d{3})(?!\d)", r"\g<1>0", _plainly(typed))
 
 
 def split_list(typed: str) -> list[str]:
@@ -48,7 +60,7 @@ def check_commas(parse: Parse, entries: Sequence[object]) -> None:
         if readings := _comma_readings(parse, typed := ",".join(run)):
             raise ValueError(
                 f"{quoted(typed)} has a comma that may be part of a number. For one value, write {readings}; "
-                f"for a list, put a space after the comma."
+                "for a list, put a space after the comma, and in a shell quote it all."
             )
 
 

@@ -38,6 +38,8 @@ def parsed_by(parse: Callable[[str], Any], then: Callable[[Any, ValidationInfo],
     def check(typed: object, info: ValidationInfo) -> Any:
         if isinstance(typed, float):  # in a model that code makes
             typed = repr(typed)
+        if isinstance(typed, list) and len(typed) > 1 and has_comma_between_digits(typed):
+            typed = ",".join(map(str, typed))  # so that the comma is named
         if not isinstance(typed, str):
             raise ValueError(f"{info.field_name} takes a single value here, not a list or a mapping.")
         if not typed:

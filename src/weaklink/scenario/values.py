@@ -100,7 +100,7 @@ def plain(number: float) -> str:
 
 def seconds(typed: str, low: float = 0.2, high: float = 3600) -> float:
     units = {"": 1, "s": 1, "sec": 1, "seconds": 1, "ms": 0.001, "m": 60, "min": 60, "h": 3600}
-    return quantity(typed, units, low, high, "2 or 2s")
+    return quantity(typed, units, low, high, "2s or 5m")
 
 
 def mbit_s(typed: str, *, bare_number: bool = False) -> float:

@@ -162,7 +162,8 @@ def _measure(rules: dict[Subject, GateRule], labs: Labs, jobs: int | None, base_
 
     def tell(subject: Subject, outcomes: Sequence[Outcome]) -> None:
         verdict = rules[subject].verdict
-        say(f"{subject.name}: {' against '.join(map(in_words, outcomes))}{f' ({verdict})' if verdict else ''}")
+        rates = " against the base's ".join(map(in_words, outcomes))
+        say(f"{subject.name}: {rates}{f' ({verdict})' if verdict else ''}")
 
     predictions = [recording.predict(case) for subject in subjects for recording, case in subject.sides]
     with open_samplers(labs, predictions, jobs, base_build) as samplers:
