@@ -1,6 +1,7 @@
 title: Allwinner H3
 names: [h3, orange-pi-pc, nanopi-neo, nanopi-r1]
-description: Allwinner H3, 1.3 GHz (Orange Pi PC, NanoPi NEO and R1)
+description: Allwinner H3, 1.3 GHz
+found_in: Orange Pi PC, NanoPi NEO and R1
 hardware: {core: cortex-a7, cores: 4, mhz: 1300, port: 100mbit}
 
 sources:

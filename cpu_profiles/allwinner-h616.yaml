@@ -1,6 +1,7 @@
 title: Allwinner H616
 names: [h616, h618, orange-pi-zero2, orange-pi-zero3]
-description: Allwinner H616, 1.51 GHz (Orange Pi Zero 2 and Zero 3)
+description: Allwinner H616, 1.51 GHz
+found_in: Orange Pi Zero 2 and Zero 3
 hardware: {core: cortex-a53, cores: 4, mhz: 1512, port: 1gbit}
 
 sources:

@@ -1,6 +1,7 @@
 title: Marvell Armada 3720
 names: [espressobin, sg-1100, sg-2100, netgate-1100, netgate-2100, brume, gl-mv1000]
-description: Marvell Armada 3720, 1.2 GHz (ESPRESSObin, Netgate 1100 and 2100, GL.iNet Brume)
+description: Marvell Armada 3720, 1.2 GHz
+found_in: ESPRESSObin, Netgate 1100 and 2100, GL.iNet Brume
 hardware: {core: cortex-a53, cores: 2, mhz: 1200, port: 1gbit}
 
 sources:

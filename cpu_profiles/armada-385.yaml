@@ -1,6 +1,7 @@
 title: Marvell Armada 385
 names: [armada-38x, turris-omnia, wrt1900acs, wrt3200acm, sg-3100]
-description: Marvell Armada 385, 1.6 GHz (Turris Omnia, Linksys WRT1900ACS and WRT3200ACM, Netgate SG-3100)
+description: Marvell Armada 385, 1.6 GHz
+found_in: Turris Omnia, Linksys WRT1900ACS and WRT3200ACM, Netgate SG-3100
 hardware: {core: cortex-a9, cores: 2, mhz: 1600, port: 1gbit}
 
 sources:

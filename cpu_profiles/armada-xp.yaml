@@ -1,6 +1,7 @@
 title: Marvell Armada XP
 names: [wrt1900ac]
-description: Marvell Armada XP, 1.2 GHz (Linksys WRT1900AC v1)
+description: Marvell Armada XP, 1.2 GHz
+found_in: Linksys WRT1900AC v1
 hardware: {core: pj4b, cores: 2, mhz: 1200, port: 1gbit}
 
 sources:

@@ -1,6 +1,7 @@
 title: Intel Atom C2558
 names: [c2558, sg-4860, rcc-ve-4860]
-description: Intel Atom C2558, 2.4 GHz (Netgate SG-4860 and RCC-VE 4860)
+description: Intel Atom C2558, 2.4 GHz
+found_in: Netgate SG-4860 and RCC-VE 4860
 hardware: {core: silvermont, cores: 4, mhz: 2400, port: 1gbit}
 
 sources:

@@ -1,6 +1,7 @@
 title: Intel Atom C2758
 names: [c2758, sg-8860]
-description: Intel Atom C2758, 2.4 GHz (Supermicro and pfSense appliances)
+description: Intel Atom C2758, 2.4 GHz
+found_in: Supermicro and pfSense appliances
 hardware:
   core: silvermont
   cores: 8

@@ -1,6 +1,7 @@
 title: Intel Atom D525
 names: [d525]
-description: Intel Atom D525, 1.8 GHz (firewall boards of 2010)
+description: Intel Atom D525, 1.8 GHz
+found_in: firewall boards of 2010
 hardware: {core: bonnell, cores: 2, mhz: 1800, port: 1gbit}
 
 sources:

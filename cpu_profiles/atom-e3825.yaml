@@ -1,6 +1,7 @@
 title: Intel Atom E3825
 names: [e3825]
-description: Intel Atom E3825, 1.33 GHz (MinnowBoard MAX)
+description: Intel Atom E3825, 1.33 GHz
+found_in: MinnowBoard MAX
 hardware: {core: silvermont, cores: 2, mhz: 1330, port: 1gbit}
 
 sources:

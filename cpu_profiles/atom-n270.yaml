@@ -1,6 +1,7 @@
 title: Intel Atom N270
 names: [n270]
-description: Intel Atom N270, 1.6 GHz (netbooks of 2008)
+description: Intel Atom N270, 1.6 GHz
+found_in: netbooks of 2008
 hardware: {core: bonnell, cores: 1, mhz: 1600, port: 100mbit}
 
 sources:

@@ -1,6 +1,7 @@
 title: Intel Atom N2800
 names: [n2800]
-description: Intel Atom N2800, 1.86 GHz (DN2800MT boards)
+description: Intel Atom N2800, 1.86 GHz
+found_in: DN2800MT boards
 hardware: {core: bonnell, cores: 2, mhz: 1860, port: 1gbit}
 
 sources:

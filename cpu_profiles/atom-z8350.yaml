@@ -1,6 +1,7 @@
 title: Intel Atom x5-Z8350
 names: [z8350, x5-z8350, atomic-pi, wyse-3040]
-description: Intel Atom x5-Z8350, 1.92 GHz (Atomic Pi, Dell Wyse 3040)
+description: Intel Atom x5-Z8350, 1.92 GHz
+found_in: Atomic Pi, Dell Wyse 3040
 hardware: {core: airmont, cores: 4, mhz: 1920, port: 1gbit}
 
 sources:

@@ -1,6 +1,7 @@
 title: Broadcom BCM4708
 names: [rt-ac68u]
-description: Broadcom BCM4708, 800 MHz (ASUS RT-AC68U)
+description: Broadcom BCM4708, 800 MHz
+found_in: ASUS RT-AC68U
 hardware: {core: cortex-a9, cores: 2, mhz: 800, port: 1gbit, instructions: []}
 
 sources:

@@ -1,6 +1,7 @@
 title: Broadcom BCM4906
 names: [rt-ac86u]
-description: Broadcom BCM4906, 1.8 GHz (ASUS RT-AC86U)
+description: Broadcom BCM4906, 1.8 GHz
+found_in: ASUS RT-AC86U
 hardware: {core: cortex-a53, cores: 2, mhz: 1800, port: 1gbit}
 
 sources:

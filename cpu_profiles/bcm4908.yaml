@@ -1,6 +1,7 @@
 title: Broadcom BCM4908
 names: [rt-ax86u, rt-ax88u]
-description: Broadcom BCM4908, 1.8 GHz (ASUS RT-AX86U and RT-AX88U)
+description: Broadcom BCM4908, 1.8 GHz
+found_in: ASUS RT-AX86U and RT-AX88U
 hardware: {core: cortex-a53, cores: 4, mhz: 1800, port: 1gbit}
 
 sources:

@@ -1,6 +1,7 @@
 title: Broadcom BCM6750
 names: [rt-ax58u, rt-ax82u]
-description: Broadcom BCM6750, 1.5 GHz (ASUS RT-AX58U and RT-AX82U)
+description: Broadcom BCM6750, 1.5 GHz
+found_in: ASUS RT-AX58U and RT-AX82U
 hardware: {core: cortex-a7, cores: 3, mhz: 1500, port: 1gbit}
 
 sources:

@@ -1,6 +1,7 @@
 title: Intel Celeron J1900
 names: [j1900]
-description: Intel Celeron J1900, 2.42 GHz (Protectli FW1 and many Qotom boxes)
+description: Intel Celeron J1900, 2.42 GHz
+found_in: Protectli FW1 and many Qotom boxes
 hardware: {core: silvermont, cores: 4, mhz: 2420, port: 1gbit, instructions: [simd]}
 
 sources:

@@ -1,6 +1,7 @@
 title: Intel Celeron J3455
 names: [j3455, ds918-plus]
-description: Intel Celeron J3455, 2.3 GHz (Synology DS918+)
+description: Intel Celeron J3455, 2.3 GHz
+found_in: Synology DS918+
 hardware: {core: goldmont, cores: 4, mhz: 2300, port: 1gbit}
 
 sources:

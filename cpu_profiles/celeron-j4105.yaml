@@ -1,6 +1,7 @@
 title: Intel Celeron J4105
 names: [j4105, odroid-h2, wyse-5070]
-description: Intel Celeron J4105, 2.5 GHz (ODROID-H2, Dell Wyse 5070)
+description: Intel Celeron J4105, 2.5 GHz
+found_in: ODROID-H2, Dell Wyse 5070
 hardware: {core: goldmont-plus, cores: 4, mhz: 2500, port: 1gbit}
 
 sources:

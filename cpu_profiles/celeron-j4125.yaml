@@ -1,6 +1,7 @@
 title: Intel Celeron J4125
 names: [j4125, vp2410, ds920-plus]
-description: Intel Celeron J4125, 2.7 GHz (Protectli VP2410, Synology DS920+)
+description: Intel Celeron J4125, 2.7 GHz
+found_in: Protectli VP2410, Synology DS920+
 hardware: {core: goldmont-plus, cores: 4, mhz: 2700, port: 1gbit}
 
 sources:

@@ -1,6 +1,7 @@
 title: Intel Celeron N3350
 names: [n3350]
-description: Intel Celeron N3350, 2.4 GHz (ZimaBoard 232)
+description: Intel Celeron N3350, 2.4 GHz
+found_in: ZimaBoard 232
 hardware: {core: goldmont, cores: 2, mhz: 2400, port: 1gbit}
 
 sources:

@@ -1,6 +1,7 @@
 title: Intel Celeron N4000
 names: [n4000, hp-t430]
-description: Intel Celeron N4000, 2.6 GHz (HP t430)
+description: Intel Celeron N4000, 2.6 GHz
+found_in: HP t430
 hardware: {core: goldmont-plus, cores: 2, mhz: 2600, port: 1gbit}
 
 sources:

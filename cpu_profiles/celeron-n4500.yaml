@@ -1,6 +1,7 @@
 title: Intel Celeron N4500
 names: [n4500]
-description: Intel Celeron N4500, 2.8 GHz (mini PCs)
+description: Intel Celeron N4500, 2.8 GHz
+found_in: mini PCs
 hardware: {core: tremont, cores: 2, mhz: 2800, port: 1gbit}
 
 sources:

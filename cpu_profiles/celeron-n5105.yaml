@@ -1,6 +1,7 @@
 title: Intel Celeron N5105
 names: [n5105, odroid-h3, v1410]
-description: Intel Celeron N5105, 2.9 GHz (ODROID-H3, Protectli V1410)
+description: Intel Celeron N5105, 2.9 GHz
+found_in: ODROID-H3, Protectli V1410
 hardware: {core: tremont, cores: 4, mhz: 2900, port: 2.5gbit}
 
 sources:

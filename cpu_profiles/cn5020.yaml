@@ -1,6 +1,7 @@
 title: Cavium CN5020
 names: [edgerouter-lite, erlite-3]
-description: Cavium CN5020, 500 MHz (EdgeRouter Lite)
+description: Cavium CN5020, 500 MHz
+found_in: EdgeRouter Lite
 hardware: {core: octeon-plus, cores: 2, mhz: 500, port: 1gbit}
 
 sources:

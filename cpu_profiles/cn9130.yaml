@@ -1,6 +1,7 @@
 title: Marvell CN9130
 names: [puzzle-m902]
-description: Marvell CN9130, 2.2 GHz (iEi Puzzle-M902)
+description: Marvell CN9130, 2.2 GHz
+found_in: iEi Puzzle-M902
 hardware: {core: cortex-a72, cores: 4, mhz: 2200, port: 2.5gbit}
 
 sources:

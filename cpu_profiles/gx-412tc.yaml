@@ -1,6 +1,7 @@
 title: PC Engines APU2
 names: [apu2, apu2c4, apu2d4, apu2e4, apu3, apu4, apu4d4, apu6, amd-gx-412tc]
-description: AMD GX-412TC, 1 GHz (PC Engines APU2)
+description: AMD GX-412TC, 1 GHz
+found_in: PC Engines APU2
 hardware:
   core: jaguar
   cores: 4

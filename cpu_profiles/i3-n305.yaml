@@ -1,6 +1,7 @@
 title: Intel Core i3-N305
 names: [n305]
-description: Intel Core i3-N305, 3.8 GHz (ODROID-H4 Ultra)
+description: Intel Core i3-N305, 3.8 GHz
+found_in: ODROID-H4 Ultra
 hardware: {core: gracemont, cores: 8, mhz: 3800, port: 2.5gbit}
 
 sources:

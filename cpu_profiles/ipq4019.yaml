@@ -1,6 +1,7 @@
 title: Qualcomm IPQ4019
 names: [ipq4018, ipq40xx, fritzbox-7530, google-wifi, hap-ac2, gl-b1300]
-description: Qualcomm IPQ4019, 717 MHz (FRITZ!Box 7530, Google Wifi, MikroTik hAP ac2)
+description: Qualcomm IPQ4019, 717 MHz
+found_in: FRITZ!Box 7530, Google Wifi, MikroTik hAP ac2
 hardware: {core: cortex-a7, cores: 4, mhz: 717, port: 1gbit}
 
 sources:

@@ -1,6 +1,7 @@
 title: Qualcomm IPQ5018
 names: [marble, gl-b3000]
-description: Qualcomm IPQ5018, 1 GHz (GL.iNet Marble)
+description: Qualcomm IPQ5018, 1 GHz
+found_in: GL.iNet Marble
 hardware: {core: cortex-a53, cores: 2, mhz: 1000, port: 1gbit}
 
 sources:

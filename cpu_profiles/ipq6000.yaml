@@ -1,6 +1,7 @@
 title: Qualcomm IPQ6000
 names: [flint, gl-ax1800, slate-ax, gl-axt1800]
-description: Qualcomm IPQ6000, 1.2 GHz (GL.iNet Flint and Slate AX)
+description: Qualcomm IPQ6000, 1.2 GHz
+found_in: GL.iNet Flint and Slate AX
 hardware: {core: cortex-a53, cores: 4, mhz: 1200, port: 1gbit}
 
 sources:

@@ -1,6 +1,7 @@
 title: Qualcomm IPQ8064
 names: [archer-c2600]
-description: Qualcomm IPQ8064, 1.4 GHz (TP-Link Archer C2600)
+description: Qualcomm IPQ8064, 1.4 GHz
+found_in: TP-Link Archer C2600
 hardware: {core: krait, cores: 2, mhz: 1400, port: 1gbit}
 
 sources:

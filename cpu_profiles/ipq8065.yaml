@@ -1,6 +1,7 @@
 title: Qualcomm IPQ8065
 names: [r7800]
-description: Qualcomm IPQ8065, 1.7 GHz (Netgear R7800)
+description: Qualcomm IPQ8065, 1.7 GHz
+found_in: Netgear R7800
 hardware: {core: krait, cores: 2, mhz: 1700, port: 1gbit}
 
 sources:

@@ -1,6 +1,7 @@
 title: Qualcomm IPQ8071A
 names: [ipq8071, ax3600, redmi-ax6]
-description: Qualcomm IPQ8071A, 1.4 GHz (Xiaomi AX3600, Redmi AX6)
+description: Qualcomm IPQ8071A, 1.4 GHz
+found_in: Xiaomi AX3600, Redmi AX6
 hardware: {core: cortex-a53, cores: 4, mhz: 1400, port: 1gbit}
 
 sources:

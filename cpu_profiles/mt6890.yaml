@@ -1,6 +1,7 @@
 title: MediaTek MT6890
 names: [zlt-x28]
-description: MediaTek MT6890, 2 GHz (ZLT X28, a 5G router)
+description: MediaTek MT6890, 2 GHz
+found_in: ZLT X28, a 5G router
 hardware: {core: cortex-a55, cores: 4, mhz: 2000, port: 1gbit}
 
 sources:

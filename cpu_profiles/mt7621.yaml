@@ -1,6 +1,7 @@
 title: MediaTek MT7621
 names: [edgerouter-x, er-x, beryl, gl-mt1300, rb750gr3, rt-ax53u]
-description: MediaTek MT7621, 880 MHz (EdgeRouter X, GL.iNet Beryl, MikroTik hEX)
+description: MediaTek MT7621, 880 MHz
+found_in: EdgeRouter X, GL.iNet Beryl, MikroTik hEX
 hardware: {core: mips-1004k, cores: 2, mhz: 880, port: 1gbit}
 
 sources:

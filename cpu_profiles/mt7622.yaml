@@ -1,6 +1,7 @@
 title: MediaTek MT7622
 names: [e8450, rt3200, wax206, bpi-r64]
-description: MediaTek MT7622, 1.35 GHz (Linksys E8450, Belkin RT3200, Netgear WAX206)
+description: MediaTek MT7622, 1.35 GHz
+found_in: Linksys E8450, Belkin RT3200, Netgear WAX206
 hardware: {core: cortex-a53, cores: 2, mhz: 1350, port: 1gbit}
 
 sources:

@@ -1,6 +1,7 @@
 title: MediaTek MT7623
 names: [bpi-r2]
-description: MediaTek MT7623, 1.3 GHz (Banana Pi R2)
+description: MediaTek MT7623, 1.3 GHz
+found_in: Banana Pi R2
 hardware: {core: cortex-a7, cores: 4, mhz: 1300, port: 1gbit}
 
 sources:

@@ -1,6 +1,7 @@
 title: MediaTek MT7981
 names: [filogic-820, beryl-ax, gl-mt3000, brume2, gl-mt2500, openwrt-one, ax3000t]
-description: MediaTek MT7981, 1.3 GHz (GL.iNet Beryl AX and Brume 2, OpenWrt One)
+description: MediaTek MT7981, 1.3 GHz
+found_in: GL.iNet Beryl AX and Brume 2, OpenWrt One
 hardware: {core: cortex-a53, cores: 2, mhz: 1300, port: 1gbit}
 
 sources:

@@ -1,6 +1,7 @@
 title: MediaTek MT7986
 names: [filogic-830, flint2, gl-mt6000, bpi-r3, tuf-ax4200, tuf-ax6000]
-description: MediaTek MT7986, 2 GHz (GL.iNet Flint 2, Banana Pi R3)
+description: MediaTek MT7986, 2 GHz
+found_in: GL.iNet Flint 2, Banana Pi R3
 hardware: {core: cortex-a53, cores: 4, mhz: 2000, port: 2.5gbit}
 
 sources:

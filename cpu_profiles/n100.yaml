@@ -1,6 +1,7 @@
 title: Intel N100
 names: [eq12]
-description: Intel N100, 3.4 GHz (mini PCs and firewalls, such as the Beelink EQ12)
+description: Intel N100, 3.4 GHz
+found_in: mini PCs and firewalls, such as the Beelink EQ12
 hardware: {core: gracemont, cores: 4, mhz: 3400, port: 2.5gbit}
 
 sources:

@@ -1,5 +1,6 @@
 title: Intel N150
-description: Intel N150, 3.6 GHz (mini PCs and firewalls)
+description: Intel N150, 3.6 GHz
+found_in: mini PCs and firewalls
 hardware: {core: gracemont, cores: 4, mhz: 3600, port: 2.5gbit}
 
 sources:

@@ -1,5 +1,6 @@
 title: Intel N95
-description: Intel N95, 3.4 GHz (mini PCs)
+description: Intel N95, 3.4 GHz
+found_in: mini PCs
 hardware: {core: gracemont, cores: 4, mhz: 3400, port: 1gbit}
 
 sources:

@@ -1,6 +1,7 @@
 title: Intel Pentium N6005
 names: [n6005, odroid-h3-plus]
-description: Intel Pentium N6005, 3.3 GHz (ODROID-H3+)
+description: Intel Pentium N6005, 3.3 GHz
+found_in: ODROID-H3+
 hardware: {core: tremont, cores: 4, mhz: 3300, port: 2.5gbit}
 
 sources:

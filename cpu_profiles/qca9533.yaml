@@ -1,6 +1,7 @@
 title: Qualcomm QCA9533
 names: [qca9531, mudi, gl-e750, gl-ar300m, wr841n]
-description: Qualcomm QCA9533, 650 MHz (GL.iNet Mudi and AR300M, TP-Link WR841N)
+description: Qualcomm QCA9533, 650 MHz
+found_in: GL.iNet Mudi and AR300M, TP-Link WR841N
 hardware: {core: mips-24k, cores: 1, mhz: 650, port: 100mbit}
 
 sources:

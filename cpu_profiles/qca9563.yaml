@@ -1,6 +1,7 @@
 title: Qualcomm QCA9563
 names: [slate, gl-ar750s]
-description: Qualcomm QCA9563, 775 MHz (GL.iNet Slate, UniFi AC)
+description: Qualcomm QCA9563, 775 MHz
+found_in: GL.iNet Slate, UniFi AC
 hardware: {core: mips-74k, cores: 1, mhz: 775, port: 1gbit}
 
 sources:

@@ -1,6 +1,7 @@
 title: Rockchip RK3288
 names: [tinker-board]
-description: Rockchip RK3288, 1.8 GHz (ASUS Tinker Board)
+description: Rockchip RK3288, 1.8 GHz
+found_in: ASUS Tinker Board
 hardware: {core: cortex-a17, cores: 4, mhz: 1800, port: 1gbit}
 
 sources:

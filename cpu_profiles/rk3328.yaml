@@ -1,6 +1,7 @@
 title: Rockchip RK3328
 names: [nanopi-r2s, r2s, rock64]
-description: Rockchip RK3328, 1.3 GHz (NanoPi R2S, ROCK64)
+description: Rockchip RK3328, 1.3 GHz
+found_in: NanoPi R2S, ROCK64
 hardware: {core: cortex-a53, cores: 4, mhz: 1296, port: 1gbit}
 
 sources:

@@ -1,6 +1,7 @@
 title: Rockchip RK3399
 names: [nanopi-r4s, r4s, rockpro64, rock-pi-4]
-description: Rockchip RK3399, 1.8 GHz (NanoPi R4S, ROCKPro64; its two big cores)
+description: Rockchip RK3399, 1.8 GHz, its two big cores
+found_in: NanoPi R4S, ROCKPro64
 hardware: {core: cortex-a72, cores: 2, mhz: 1800, port: 1gbit}
 
 sources:

@@ -1,6 +1,7 @@
 title: Rockchip RK3528
 names: [e20c]
-description: Rockchip RK3528, 2 GHz (Radxa E20C)
+description: Rockchip RK3528, 2 GHz
+found_in: Radxa E20C
 hardware: {core: cortex-a53, cores: 4, mhz: 2000, port: 1gbit}
 
 sources:

@@ -1,6 +1,7 @@
 title: Rockchip RK3566
 names: [nanopi-r3s, r3s, orange-pi-3b]
-description: Rockchip RK3566, 1.8 GHz (NanoPi R3S, Orange Pi 3B)
+description: Rockchip RK3566, 1.8 GHz
+found_in: NanoPi R3S, Orange Pi 3B
 hardware: {core: cortex-a55, cores: 4, mhz: 1800, port: 1gbit}
 
 sources:

@@ -1,6 +1,7 @@
 title: Rockchip RK3568
 names: [nanopi-r5s, r5s, nanopi-r5c, r5c, odroid-m1]
-description: Rockchip RK3568, 2 GHz (NanoPi R5S and R5C, ODROID-M1)
+description: Rockchip RK3568, 2 GHz
+found_in: NanoPi R5S and R5C, ODROID-M1
 hardware: {core: cortex-a55, cores: 4, mhz: 2000, port: 2.5gbit}
 
 sources:

@@ -1,6 +1,7 @@
 title: Rockchip RK3576
 names: [nanopi-r76s, r76s]
-description: Rockchip RK3576, 2.2 GHz (NanoPi R76S; its four big cores)
+description: Rockchip RK3576, 2.2 GHz, its four big cores
+found_in: NanoPi R76S
 hardware: {core: cortex-a72, cores: 4, mhz: 2200, port: 2.5gbit}
 
 sources:

@@ -1,6 +1,7 @@
 title: Intel Xeon L5630
 names: [l5630]
-description: Intel Xeon L5630, 2.13 GHz (a server of 2010)
+description: Intel Xeon L5630, 2.13 GHz
+found_in: a server of 2010
 hardware: {core: westmere, cores: 4, mhz: 2130, port: 1gbit}
 
 sources:

@@ -84,3 +84,12 @@ def test_one_server_comes_first_and_several_get_all_the_clients():
     assert (several["cpu"], several["tunnels"], several["processes"], several["measured"]) == ("gx-412tc", 5, 3, True)
     assert several["mbit_s"] > 1.5 * found["cpus"][1]["mbit_s"]
     assert "<h1>Which box runs OpenVPN at 130 Mbit/s down and 20 up for 5" in Path("out/report.html").read_text()
+
+
+def test_a_buyer_is_told_which_boxes_have_a_cpu():
+    found = advice(StandIn(), "--need", "20", "--cpu", "mt7986,pi2")
+    assert {each["cpu"]: each["found_in"] for each in found["cpus"]} == {
+        "mt7986": "GL.iNet Flint 2, Banana Pi R3",
+        "pi2": "",
+    }
+    assert "<td>GL.iNet Flint 2, Banana Pi R3<" in Path("out/report.html").read_text()

@@ -171,7 +171,8 @@ def _box(set_up: SetUp, clients: int | None, catalogue: Catalogue) -> Box:
     return Box(
         verdict=set_up.verdict,
         title=cpu.title if cpu else row.case.cpu,
-        description=cpu.file.description if cpu else "",
+        description=cpu.description if cpu else "",
+        found_in=cpu.file.found_in if cpu else "",
         measured=bool(row.samples or row.status == "failed"),
         need_mbit_s=need,
         headroom_percent=rate and 100 * (rate / need - 1),

@@ -38,7 +38,7 @@ def list_shipped(
                 "name": cpu.name,
                 "cores": cpu.cores,
                 "aes": "aes" in cpu.instructions,
-                "description": cpu.file.description,
+                "description": cpu.description,
             }
             | {"title": cpu.title, "names": cpu.file.names, "core": cpu.core and cpu.core.name, "port": str(cpu.port)}
             for cpu in whole_catalogue()

@@ -111,7 +111,7 @@ def _described(cpu: "Cpu", *, every: bool = False) -> dict[str, Any]:
         "name": cpu.name,
         "title": cpu.title,
         "names": cpu.file.names,
-        "description": cpu.file.description,
+        "description": cpu.description,
         "hardware": {
             "core": cpu.core and cpu.core.name,
             "cores": cpu.cores,

@@ -47,6 +47,12 @@ class Cpu:
         return self.file.title or self.name
 
     @property
+    def description(self) -> str:
+        return (
+            f"{self.file.description} ({self.file.found_in})".strip() if self.file.found_in else self.file.description
+        )
+
+    @property
     def assumed(self) -> list[str]:
         """The hardware facts that are not known of this box: those it lists, and those lent by another CPU."""
         own = self.file.hardware

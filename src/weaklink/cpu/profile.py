@@ -155,6 +155,7 @@ class ProfileFile(Strict):
     title: str = ""  # the name that people know
     names: list[str] = []  # others that it answers to, in the catalogue
     description: str = ""
+    found_in: str = ""  # boxes that have this CPU
     like: Annotated[Like, _NAME_ALONE] | None = None
     hardware: Hardware = Hardware()
     sources: dict[str, Source] = {}

@@ -1,6 +1,5 @@
 """The answer to `advise --need`, from the advice that its run keeps."""
 
-import re
 from collections.abc import Iterator, Sequence
 
 from weaklink.report.estimate import KERNEL_HINT
@@ -89,7 +88,7 @@ def table(boxes: Sequence[Box], title: str, notes: Sequence[str] = ()) -> Table:
             "cipher": box.result.case.cipher or "",
             "evidence": box.result.evidence or "",
             "lab": "measured" if box.measured else "not run",
-            "found in": "".join(re.findall(r"\((.*?)[;)]", box.description)[:1]),
+            "found in": box.found_in,
         }
 
     rows = list(map(cells, boxes))

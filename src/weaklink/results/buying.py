@@ -19,6 +19,7 @@ class Box(BaseModel):
     verdict: WillDo
     title: str
     description: str = ""
+    found_in: str = ""
     measured: bool
     need_mbit_s: float
     headroom_percent: float | None

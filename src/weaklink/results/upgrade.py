@@ -87,6 +87,8 @@ def _facts_from_format_1(facts: Row, cases: Mapping[int, Case]) -> None:
         case["accepted_by"] = flag or None
     if "cpus" in (advice := facts.get("advice", {})) and "several_processes" not in advice:
         _buyers_advice_from_d5555f0(advice)
+    for box in (*advice.get("cpus", ()), *advice.get("several_processes", ())):
+        box["found_in"] = "".join(re.findall(r"\((.*?)[;)]", box.get("description", ""))[:1])
 
 
 def _cases_of_all_shards(facts: Row, own: Mapping[int, Case]) -> Sequence[Case]:
