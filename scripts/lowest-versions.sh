@@ -9,4 +9,5 @@ trap 'rm -rf "$venv"' EXIT
 sed -n '/^dependencies = /,/^]/s/^ *"\(.*\)>=\(.*\)",$/\1==\2/p' pyproject.toml >"$venv/lowest.txt"
 [ -s "$venv/lowest.txt" ]
 "$venv/bin/pip" install --quiet --disable-pip-version-check --constraint "$venv/lowest.txt" --editable '.[dev]'
-"$venv/bin/pytest" tests/unit -W error::UserWarning
+# A warning that users would see is a failure. Python hides deprecations from them.
+"$venv/bin/pytest" tests/unit -W error::UserWarning -W ignore::DeprecationWarning
