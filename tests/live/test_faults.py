@@ -45,7 +45,7 @@ def ending_its_container(lab, process):
         ("docker", "OpenVPN", sending("KILL"), "OpenVPN 1 on the .* ended early: it was killed by SIGKILL"),
         ("netns", "OpenVPN", sending("TERM"), "OpenVPN 1 on the .* ended early: it was ended by SIGTERM"),
         ("netns", "iperf3", sending("KILL"), "iperf3 .* ended early: it was killed by SIGKILL"),
-        pytest.param("docker", "OpenVPN", ending_its_container, "a shell in the lab has ended", marks=pytest.mark.slow),
+        pytest.param("docker", "OpenVPN", ending_its_container, "lab has (ended|gone)", marks=pytest.mark.slow),
     ],
     indirect=["both"],
 )

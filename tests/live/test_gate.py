@@ -54,15 +54,21 @@ def test_a_build_that_freezes_now_and_then_does_not_pass(netns):
     freezing = wrapped(
         "freezing",
         f"""config=$(cat)
+freeze_after_a_megabyte() {{
+    while read -r _ bytes </proc/$$/io; do
+        [ "$bytes" -lt 1000000 ] || {{ kill -STOP $$; break; }}
+        sleep 0.05
+    done
+}}
 case $config in *'mode server'*)
-    rmdir {Path.cwd()}/turn 2>/dev/null || {{ mkdir {Path.cwd()}/turn; (sleep 0.6; kill -STOP $$) & }}
+    rmdir {Path.cwd()}/turn 2>/dev/null || {{ mkdir {Path.cwd()}/turn; freeze_after_a_megabyte & }}
 esac
 exec openvpn "$@" <<END
 $config
 END""",
     )
     text = CASE.replace("0.6", "1")
-    (case,) = gate(netns, text, text, "--openvpn", freezing, "--threshold", "30", expect=1)["cases"]
+    (case,) = gate(netns, text, text, "--openvpn", freezing, "--threshold", "30", "--jobs", "1", expect=1)["cases"]
     assert (case["verdict"], case["base_stalls"]) == ("regression", 0)
     assert "freezes now and then" in case["note"]
 

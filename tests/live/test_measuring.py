@@ -1,13 +1,13 @@
 """Real tunnels on both backends. Bounds are wide: accuracy is for `make validate` and `make bench`."""
 
 import json
-import os
 import subprocess
 from pathlib import Path
 
 import pytest
 from helpers import ROOT, measured, query, rate, summary, weaklink
 
+from weaklink.lab import commands
 from weaklink.lab.choice import BackendChoice
 from weaklink.measure.real_labs import RealLabs
 
@@ -90,7 +90,7 @@ def test_an_image_is_what_runs(docker):
 
 @pytest.mark.slow
 def test_an_engine_that_rounds_quotas(docker, monkeypatch):
-    monkeypatch.setenv("PATH", f"{ROOT / 'benchmarks' / 'rounding'}:{os.environ['PATH']}")
+    monkeypatch.setattr(commands, "SEARCH_PATH", f"{ROOT / 'benchmarks' / 'rounding'}:{commands.SEARCH_PATH}")
     # Beside its peer, it needs about 3% of a core on any host, well above the least quota.
     Path("slow.yaml").write_text("like: {cpu: pentium4, speed: 0.15}")
     (both_ends, slow, link), _ = measured(
