@@ -2,6 +2,7 @@
 
 import itertools
 import json
+import threading
 from pathlib import Path
 
 import pytest
@@ -9,6 +10,7 @@ from helpers import measured, weaklink
 from stand_in import BUSY, STALLED, STEADY, Attempt, StandIn, noisy
 
 from weaklink.errors import SampleError
+from weaklink.results.verdict import GateRule
 
 pytestmark = pytest.mark.usefixtures("no_charts")
 CASE = "cpu: gx-412tc\n"
@@ -72,6 +74,21 @@ def test_a_build_that_freezes_now_and_then_does_not_pass():
     (case,) = gate(StandIn(lambda *_: next(turns)), CASE, CASE, "--openvpn", "new", expect=1)["cases"]
     assert (case["verdict"], case["base_stalls"]) == ("regression", 0)
     assert "freezes now and then" in case["note"]
+
+
+def test_clean_pairs_do_not_pass_a_build_while_its_stalled_pair_still_runs(monkeypatch):
+    has_passed, close = threading.Event(), GateRule.close
+    monkeypatch.setattr(GateRule, "close", lambda *arguments: (close(*arguments), has_passed.set()))
+    attempts = itertools.count()
+
+    def play(_plan, _build):
+        number = next(attempts)
+        if number == 1:
+            assert has_passed.wait(60)
+        return STALLED if number == 1 else STEADY
+
+    (case,) = gate(StandIn(play, cores=2), CASE, CASE, "--openvpn", "new", expect=0)["cases"]
+    assert (case["stalls"], case["pairs"] >= 20) == (1, True)
 
 
 def test_a_broken_build_fails_and_a_broken_base_proves_nothing():

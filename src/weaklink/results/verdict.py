@@ -56,6 +56,9 @@ class GateRule:
     def weigh(self, outcomes: Sequence[Outcome]) -> None:
         """The candidate's comes first. With no base at all, the case only has to run."""
         candidate, *base = outcomes
+        # A pair that stalls ends late, so other jobs' clean pairs may have passed the case before it.
+        if self.verdict == PASS and any(sample.stalled for sample in candidate.samples):
+            self.verdict = None
         if self.verdict:  # another job's pair settled it
             return
         for side, outcome in enumerate(outcomes):

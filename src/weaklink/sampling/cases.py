@@ -1,7 +1,6 @@
 """Samples the cases of one run, each by its own stop rule, and shows how far that has come."""
 
 import math
-from collections import Counter
 from collections.abc import Mapping, Sequence
 from functools import partial
 
@@ -87,7 +86,7 @@ def take_samples(
 
 class _WorkLeft:
     def __init__(self, rules: Mapping[Subject, RepeatRule], jobs: int) -> None:
-        self._rules, self._taken = rules, Counter[Subject]()
+        self._rules = rules
         self.step_seconds = {
             subject: step_seconds(recording.request(case), recording.options.jobs, jobs)
             for subject in rules
@@ -99,20 +98,17 @@ class _WorkLeft:
         self.total = self._sum
 
     def count_sample(self, subject: Subject) -> None:
-        self._taken[subject] += 1
         self._recount(subject)
         if self._sum.fewest_steps:
             self.total = self._sum
-        elif all(
-            self._taken[each] == each.started and rule.is_content(each.started) for each, rule in self._rules.items()
-        ):
+        elif all(each.finished == each.started and rule.is_content(each.started) for each, rule in self._rules.items()):
             self.total = Work()
         else:
             self.total = self._sum.plus(Work(fewest_steps=1, least_seconds=self.step_seconds[subject]))
 
     def _recount(self, subject: Subject) -> None:
-        fewest, most = self._rules[subject].samples_left(self._taken[subject])
-        running = subject.started - self._taken[subject]
+        fewest, most = self._rules[subject].samples_left(subject.finished)
+        running = subject.started - subject.finished
         part = Work.of(max(fewest, running), max(most, running), self.step_seconds[subject])
         self._sum = self._sum.plus(self._parts[subject], -1).plus(part)
         self._parts[subject] = part

@@ -40,6 +40,7 @@ class Subject:
     rule: StopRule
     pair: PairSampler | None = None
     started: int = 0
+    finished: int = 0
 
     @cached_property
     def runs_alone(self) -> bool:
@@ -80,6 +81,7 @@ def sample_in_rounds(
     def receive(subject: Subject, outcomes: list[Outcome]) -> None:
         for (recording, case), outcome in zip(subject.sides, outcomes, strict=True):
             recording.keep(case, outcome)
+        subject.finished += 1
         subject.rule.weigh(outcomes)
         tell(subject, outcomes)
 

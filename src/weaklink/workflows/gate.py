@@ -161,7 +161,7 @@ def _measure(rules: dict[Subject, GateRule], labs: Labs, jobs: int | None, base_
         rule.cases = compared
 
     def tell(subject: Subject, outcomes: Sequence[Outcome]) -> None:
-        verdict = rules[subject].verdict
+        verdict = subject.finished == subject.started and rules[subject].verdict
         rates = " against the base's ".join(map(in_words, outcomes))
         say(f"{subject.name}: {rates}{f' ({verdict})' if verdict else ''}")
 
