@@ -63,7 +63,8 @@ def test_a_gate():
 
 def test_a_real_box_over_ssh(engine, monkeypatch):
     options = f"-F {engine.ssh_config} -p {engine.forward('127.0.0.1:22')}"
-    Path("ssh").write_text(f'#!/bin/sh\nexec {shutil.which("ssh")} {options} "$@"\n')
+    # A login to a small box takes longer than Docker's client waits for its greeting.
+    Path("ssh").write_text(f'#!/bin/sh\nsleep 2.1\nexec {shutil.which("ssh")} {options} "$@"\n')
     Path("ssh").chmod(0o755)
     monkeypatch.setenv("PATH", f"{Path.cwd()}:{os.environ['PATH']}")
     monkeypatch.setenv("DOCKER_HOST", "ssh://user@guest")

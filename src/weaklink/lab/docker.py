@@ -17,7 +17,7 @@ from weaklink.lab import locks
 from weaklink.lab.backend import OPENVPN_FOLDERS, SYSCTLS, Backend, LabSpec
 from weaklink.lab.cgroups import counter_files
 from weaklink.lab.commands import run_command, succeeds
-from weaklink.lab.engine import client, engine, engine_answers, is_over_ssh
+from weaklink.lab.engine import client, engine, engine_answers, is_over_ssh, remote_address
 from weaklink.lab.image import image_id, stock_image
 from weaklink.lab.slot import Slot
 from weaklink.tools import topology
@@ -31,6 +31,7 @@ _REMOVAL_SECONDS = 600
 _REMOVAL_ATTEMPTS, _FIRST_PAUSE_SECONDS = 10, 0.02
 _CALLS_AT_ONCE = 64
 _SSH_CALLS_AT_ONCE = 4  # each logs in afresh, and sshd drops logins beyond ten at once
+_TUN, _TUN_NUMBERS = "/dev/net/tun", "10:200"
 _USUAL_SHARES = 1024
 _MOST_SHARES = 262144  # which keep busy neighbours off the lab
 # At the top of the tree, a lab's weight counts against the desktop too. In system.slice it would not.
@@ -166,7 +167,7 @@ def _confinement(spec: LabSpec) -> list[str]:
         "--cap-drop=ALL",
         "--cap-add=NET_ADMIN",
         "--cap-add=NET_RAW",
-        "--device=/dev/net/tun",
+        *_tun_device(),
         "--log-driver=none",
         f"--cpu-shares={_MOST_SHARES}",
         *(f"--volume={spec.name}:{folder}:nocopy" for folder in OPENVPN_FOLDERS),
@@ -176,6 +177,14 @@ def _confinement(spec: LabSpec) -> list[str]:
     if top := _TOP_CGROUP.get(engine().cgroup_driver):
         options.append(f"--cgroup-parent={top}")
     return options
+
+
+def _tun_device() -> list[str]:
+    """Docker's client takes --device only if the engine greets it within two seconds, which a slow box does not."""
+    if not remote_address():
+        return [f"--device={_TUN}"]
+    allowed = [] if engine().rootless else [f"--device-cgroup-rule=c {_TUN_NUMBERS} rw"]
+    return [f"--mount=type=bind,source={_TUN},target={_TUN}", *allowed]
 
 
 def _namespaces(spec: LabSpec, name: str) -> list[str]:
