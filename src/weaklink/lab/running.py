@@ -27,7 +27,8 @@ from weaklink.tools.host_facts import HostFacts, Methods, Tools
 from weaklink.tools.kernel import Quota
 from weaklink.tools.mask import mask_held
 
-_INSTANT_SECONDS, _SNAPSHOT_ATTEMPTS = 0.02, 4  # a read of all counters usually takes a few milliseconds
+# A read of all counters usually takes a few milliseconds, and starting it as many. Uptime counts hundredths.
+_INSTANT_SECONDS, _STARTING_SECONDS, _SNAPSHOT_ATTEMPTS = 0.015, 0.025, 4
 _DEATH_SECONDS = 30  # a throttled process dies only when it next runs
 
 
@@ -209,17 +210,18 @@ class Lab:
         hosts = chain(*map(_hosts_of, protocols_of))
         protocols = {name: (f"{net[name]}/snmp", f"{net[name]}/netstat") for name in hosts}
         paths = [*chain(*cgroups.values(), devices.values(), *protocols.values())]
+        timed_paths = shlex.join([clock.UPTIME, *paths, clock.UPTIME])
         for _ in range(_SNAPSHOT_ATTEMPTS):
-            output = self.hub.run(f"{clock.COMMAND}; grep -Hs '' {shlex.join(paths)}; {clock.COMMAND}")
-            began, ended = clock.instants(output)
-            if ended - began <= _INSTANT_SECONDS:
+            output = self.hub.run(f"{clock.COMMAND}; grep -Hs '' {timed_paths}; true")
+            (began,), files = clock.instants(output), kernel.split_files(output)
+            first, last = clock.uptimes(files[clock.UPTIME])
+            if last - first <= _INSTANT_SECONDS and first - began.uptime <= _STARTING_SECONDS:
                 break
-        files = kernel.split_files(output)
         if missing := [path for path in paths if path not in files]:
             raise SampleError(f"cannot read {missing[0]}; part of the lab has gone")
         return Snapshot(
             began,
-            ended - began,
+            last - first,
             {name: kernel.cpu_counters({path: files[path] for path in own}) for name, own in cgroups.items()},
             {name: kernel.interface_counters(files[path]) for name, path in devices.items()},
             {

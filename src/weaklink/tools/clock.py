@@ -3,7 +3,8 @@
 import re
 from dataclasses import dataclass
 
-COMMAND = 'read -r uptime _ </proc/uptime && date "+clock $uptime %s.%N"'
+UPTIME = "/proc/uptime"
+COMMAND = f'read -r uptime _ <{UPTIME} && date "+clock $uptime %s.%N"'
 _UPTIME_SLACK_SECONDS = 0.015  # uptime counts hundredths, and `date` takes a moment to start
 
 
@@ -21,3 +22,8 @@ class Instant:
 def instants(output: str) -> list[Instant]:
     found = re.findall(r"^clock ([\d.]+) ([\d.]+)$", output, re.MULTILINE)
     return [Instant(float(uptime), float(wall)) for uptime, wall in found]
+
+
+def uptimes(text: str) -> list[float]:
+    """One for each time that UPTIME was read."""
+    return [float(line.split()[0]) for line in text.splitlines()]
