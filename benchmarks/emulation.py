@@ -62,7 +62,8 @@ def free_cores(bench: Bench) -> Iterator[Finding]:
     ratios = [[shared / alone for alone, shared in zip(*turn, strict=True)] for turn in turns]
     by_case = dict(zip(("stock", *changes), zip(*ratios, strict=True), strict=True))
     for name, found in {"all cases": [each for turn in ratios for each in turn], **by_case}.items():
-        low, high = (ratio := mean_estimate(found)).interval()
+        # The cases share one 5% chance of a false alarm.
+        low, high = (ratio := mean_estimate(found)).interval(1 - 0.05 / (len(by_case) if name in by_case else 1))
         effect = f"{percent_change(ratio.value)} ({percent_change(low)} to {percent_change(high)})"
         yield Finding(f"free cores against --jobs 1, {name}", effect, "within noise", low <= 1 <= high)
 

@@ -15,7 +15,7 @@ _SECOND_RELEASE = "fb53834"
 _TIME_RATIO = 0.5
 _QUICK_TIME_RATIO = 0.6  # on Docker, against the second
 _ROUNDS = 3
-_QUICK_ROUNDS = 4  # its number of samples follows the host's noise
+_QUICK_ROUNDS = 6  # its number of samples follows the host's noise
 _CONFIG = "server 10.8.0.0 255.255.255.0\ndev tun\ncipher AES-256-CBC\n"
 Found = TypeVar("Found")
 
