@@ -68,7 +68,7 @@ $config
 END""",
     )
     text = CASE.replace("0.6", "1")
-    (case,) = gate(netns, text, text, "--openvpn", freezing, "--threshold", "30", "--jobs", "1", expect=1)["cases"]
+    (case,) = gate(netns, text, text, "--openvpn", freezing, "--threshold", "30", expect=1)["cases"]
     assert (case["verdict"], case["base_stalls"]) == ("regression", 0)
     assert "freezes now and then" in case["note"]
 

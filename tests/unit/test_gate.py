@@ -87,8 +87,14 @@ def test_clean_pairs_do_not_pass_a_build_while_its_stalled_pair_still_runs(monke
             assert has_passed.wait(60)
         return STALLED if number == 1 else STEADY
 
-    (case,) = gate(StandIn(play, cores=2), CASE, CASE, "--openvpn", "new", expect=0)["cases"]
+    (case,) = gate(StandIn(play, cores=2), CASE, CASE, "--openvpn", "new", "--jobs", "2", expect=0)["cases"]
     assert (case["stalls"], case["pairs"] >= 20) == (1, True)
+
+
+@pytest.mark.parametrize(("text", "cases"), [(CASE, 1), (CASE + "proto: [udp, tcp]", 2)])
+def test_no_more_labs_start_than_there_are_cases(text, cases):
+    gate(labs := StandIn(cores=4), text, text, expect=0)
+    assert len(labs.started) <= cases
 
 
 def test_a_broken_build_fails_and_a_broken_base_proves_nothing():

@@ -170,13 +170,17 @@ def most_jobs(predictions: Collection[Prediction], jobs: int | None, core_count:
 
 @contextmanager
 def open_samplers(
-    labs: Labs, predictions: Collection[Prediction], jobs: int | None = 1, base_build: str | None = None
+    labs: Labs,
+    predictions: Collection[Prediction],
+    jobs: int | None = 1,
+    base_build: str | None = None,
+    most_unasked: int = _MOST_JOBS_UNASKED,
 ) -> Iterator[list[Sampler]]:
     """With no number of jobs, there is one for each free core. The first may use them all, for unlimited cases."""
     count = labs.core_count()
     if jobs and jobs > count:
         say(f"This host has {count} fast core{'s' * (count > 1)}, so --jobs {jobs} runs as {count}.")
-    most = most_jobs(predictions, jobs, count)
+    most = min(most_jobs(predictions, jobs, count), jobs or most_unasked)
     # Unlimited, each end of each tunnel can fill a core, and iperf3 two more.
     needed = min(
         count, max(most if jobs else 1, *(2 * each.case.tunnels + 2 for each in predictions if not each.nodes), 1)

@@ -166,7 +166,8 @@ def _measure(rules: dict[Subject, GateRule], labs: Labs, jobs: int | None, base_
         say(f"{subject.name}: {rates}{f' ({verdict})' if verdict else ''}")
 
     predictions = [recording.predict(case) for subject in subjects for recording, case in subject.sides]
-    with open_samplers(labs, predictions, jobs, base_build) as samplers:
+    # A case usually needs only three pairs, which take less time than starting a second lab for it.
+    with open_samplers(labs, predictions, jobs, base_build, most_unasked=len(subjects)) as samplers:
         sample_in_rounds(samplers, subjects, prepare(samplers, subjects), tell)
 
 
