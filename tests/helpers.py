@@ -7,7 +7,7 @@ import shutil
 import sqlite3
 import subprocess
 import sys
-from contextlib import closing, redirect_stderr, redirect_stdout
+from contextlib import closing, contextmanager, redirect_stderr, redirect_stdout
 from pathlib import Path
 from unittest import mock
 
@@ -96,3 +96,18 @@ def stored_run(folder, text, rates, shard=(1, 1), labs=None):
                 sample = Sample(mbit_s=rate, iperf3_mbit_s=rate, pace_correction=1, bottleneck="device")
                 recording.keep(case, Outcome([sample]))
     return Path(folder)
+
+
+@contextmanager
+def image_with_option(option):
+    """The stock image, whose OpenVPN is always given this option too."""
+    Path("Dockerfile").write_text(
+        "FROM weaklink-node\n"
+        f"""RUN printf '#!/bin/sh\\nexec /usr/sbin/openvpn "$@" {option}\\n' """
+        ">/usr/local/sbin/openvpn && chmod +x /usr/local/sbin/openvpn\n"
+    )
+    image = subprocess.check_output(["docker", "build", "--quiet", "--network=none", "."], text=True).split()[-1]
+    try:
+        yield image
+    finally:
+        subprocess.run(["docker", "image", "rm", image], check=True)

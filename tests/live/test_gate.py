@@ -1,9 +1,8 @@
 import json
-import subprocess
 from pathlib import Path
 
 import pytest
-from helpers import weaklink
+from helpers import image_with_option, weaklink
 
 CASE = "cpu: gx-412tc\nseconds: 0.6\n"
 
@@ -35,16 +34,8 @@ def test_the_bases_program_is_what_runs_as_the_base(netns):
 
 
 def test_the_bases_image_is_what_runs_as_the_base(docker):
-    Path("Dockerfile").write_text(
-        "FROM weaklink-node\n"
-        """RUN printf '#!/bin/sh\\nexec /usr/sbin/openvpn "$@" --mssfix 600\\n' """
-        ">/usr/local/sbin/openvpn && chmod +x /usr/local/sbin/openvpn\n"
-    )
-    image = subprocess.check_output(["docker", "build", "--quiet", "--network=none", "."], text=True).split()[-1]
-    try:
+    with image_with_option("--mssfix 600") as image:
         (case,) = gate(docker, CASE, CASE, "--base-image", image, expect=0)["cases"]
-    finally:
-        subprocess.run(["docker", "image", "rm", image], check=True)
     assert case["ratio"] > 1.3
 
 

@@ -1,11 +1,10 @@
 """Real tunnels on both backends. Bounds are wide: accuracy is for `make validate` and `make bench`."""
 
 import json
-import subprocess
 from pathlib import Path
 
 import pytest
-from helpers import ROOT, measured, query, rate, summary, weaklink
+from helpers import ROOT, image_with_option, measured, query, rate, summary, weaklink
 
 from weaklink.lab import commands
 from weaklink.lab.choice import BackendChoice
@@ -75,16 +74,8 @@ def test_a_build_that_runs_something_else_fails_the_case(netns, command, note):
 
 
 def test_an_image_is_what_runs(docker):
-    Path("Dockerfile").write_text(
-        "FROM weaklink-node\n"
-        """RUN printf '#!/bin/sh\\nexec /usr/sbin/openvpn "$@" --data-ciphers AES-128-GCM\\n' """
-        ">/usr/local/sbin/openvpn && chmod +x /usr/local/sbin/openvpn\n"
-    )
-    image = subprocess.check_output(["docker", "build", "--quiet", "--network=none", "."], text=True).split()[-1]
-    try:
+    with image_with_option("--data-ciphers AES-128-GCM") as image:
         rows, _ = measured(docker, "cpu: pi4\ncipher: [AES-128-GCM, AES-256-GCM]", "--image", image, expect=1)
-    finally:
-        subprocess.run(["docker", "image", "rm", image], check=True)
     assert [row["status"] for row in rows] == ["ok", "failed"]
 
 

@@ -31,7 +31,8 @@ _REMOVAL_SECONDS = 600
 _REMOVAL_ATTEMPTS, _FIRST_PAUSE_SECONDS = 10, 0.02
 _CALLS_AT_ONCE = 64
 _SSH_CALLS_AT_ONCE = 4  # each logs in afresh, and sshd drops logins beyond ten at once
-_TUN, _TUN_NUMBERS = "/dev/net/tun", "10:200"
+_TUN = "/dev/net/tun"
+_TUN_MAJOR_AND_MINOR = "10:200"
 _USUAL_SHARES = 1024
 _MOST_SHARES = 262144  # which keep busy neighbours off the lab
 # At the top of the tree, a lab's weight counts against the desktop too. In system.slice it would not.
@@ -183,7 +184,7 @@ def _tun_device() -> list[str]:
     """Docker's client takes --device only if the engine greets it within two seconds, which a slow box does not."""
     if not remote_address():
         return [f"--device={_TUN}"]
-    allowed = [] if engine().rootless else [f"--device-cgroup-rule=c {_TUN_NUMBERS} rw"]
+    allowed = [] if engine().rootless else [f"--device-cgroup-rule=c {_TUN_MAJOR_AND_MINOR} rw"]
     return [f"--mount=type=bind,source={_TUN},target={_TUN}", *allowed]
 
 

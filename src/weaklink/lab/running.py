@@ -27,8 +27,10 @@ from weaklink.tools.host_facts import HostFacts, Methods, Tools
 from weaklink.tools.kernel import Quota
 from weaklink.tools.mask import mask_held
 
-# A read of all counters usually takes a few milliseconds, and starting it as many. Uptime counts hundredths.
-_INSTANT_SECONDS, _STARTING_SECONDS, _SNAPSHOT_ATTEMPTS = 0.015, 0.025, 4
+# Each usually takes a few milliseconds. The limits lie between the hundredths that uptime counts.
+_LONGEST_READ_SECONDS = 0.015  # of all counters
+_LONGEST_WAIT_FOR_READ_SECONDS = 0.025  # after the clock was read
+_SNAPSHOT_ATTEMPTS = 4
 _DEATH_SECONDS = 30  # a throttled process dies only when it next runs
 
 
@@ -215,7 +217,7 @@ class Lab:
             output = self.hub.run(f"{clock.COMMAND}; grep -Hs '' {timed_paths}; true")
             (began,), files = clock.instants(output), kernel.split_files(output)
             first, last = clock.uptimes(files[clock.UPTIME])
-            if last - first <= _INSTANT_SECONDS and first - began.uptime <= _STARTING_SECONDS:
+            if last - first <= _LONGEST_READ_SECONDS and first - began.uptime <= _LONGEST_WAIT_FOR_READ_SECONDS:
                 break
         if missing := [path for path in paths if path not in files]:
             raise SampleError(f"cannot read {missing[0]}; part of the lab has gone")
