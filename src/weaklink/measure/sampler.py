@@ -174,20 +174,21 @@ def open_samplers(
     predictions: Collection[Prediction],
     jobs: int | None = 1,
     base_build: str | None = None,
-    most_unasked: int = _MOST_JOBS_UNASKED,
+    bases: Collection[Prediction] = (),
 ) -> Iterator[list[Sampler]]:
-    """With no number of jobs, there is one for each free core. The first may use them all, for unlimited cases."""
+    """With no number of jobs, there is one for each free core. The first may use them all, for unlimited cases.
+
+    A lab must fit the `bases` too, but each is measured in its candidate's turn, and so needs no job.
+    """
     count = labs.core_count()
     if jobs and jobs > count:
         say(f"This host has {count} fast core{'s' * (count > 1)}, so --jobs {jobs} runs as {count}.")
-    most = min(most_jobs(predictions, jobs, count), jobs or most_unasked)
+    most, measured = most_jobs(predictions, jobs, count), [*predictions, *bases]
     # Unlimited, each end of each tunnel can fill a core, and iperf3 two more.
     needed = min(
-        count, max(most if jobs else 1, *(2 * each.case.tunnels + 2 for each in predictions if not each.nodes), 1)
+        count, max(most if jobs else 1, *(2 * each.case.tunnels + 2 for each in measured if not each.nodes), 1)
     )
-    emulated = {
-        node: max(each.nodes[node].cores if node in each.nodes else 1 for each in predictions) for node in NODES
-    }
+    emulated = {node: max(each.nodes[node].cores if node in each.nodes else 1 for each in measured) for node in NODES}
     with ExitStack() as stack:
         reservation = stack.enter_context(labs.reserved(needed, max(needed, most)))
         cores = tuple(reservation.cores)

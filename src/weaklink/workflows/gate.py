@@ -165,9 +165,9 @@ def _measure(rules: dict[Subject, GateRule], labs: Labs, jobs: int | None, base_
         rates = " against the base's ".join(map(in_words, outcomes))
         say(f"{subject.name}: {rates}{f' ({verdict})' if verdict else ''}")
 
-    predictions = [recording.predict(case) for subject in subjects for recording, case in subject.sides]
-    # A case usually needs only three pairs, which take less time than starting a second lab for it.
-    with open_samplers(labs, predictions, jobs, base_build, most_unasked=len(subjects)) as samplers:
+    candidates = [recording.predict(case) for subject in subjects for recording, case in subject.sides[:1]]
+    bases = [recording.predict(case) for subject in subjects for recording, case in subject.sides[1:]]
+    with open_samplers(labs, candidates, jobs, base_build, bases) as samplers:
         sample_in_rounds(samplers, subjects, prepare(samplers, subjects), tell)
 
 
