@@ -26,6 +26,7 @@ TRIED = {
     "datagram_bytes": ("100, 1000", "traffic: udp"),
     "link_rate": ("10mbit, 1gbit", ""),
     "link_delay": ("0ms, 9ms", ""),
+    "link_jitter": ("0ms, 2ms", "link_delay: 9ms"),
     "link_queue": ("20ms, 200ms", ""),
     "servers": ("1, 2", "layout: server\ntunnels: 2\ntraffic: udp"),
     "link_loss": ("0%, 1%", ""),

@@ -10,6 +10,7 @@ from weaklink.configs.effect import DEFAULT_DATA_CIPHERS, Effect
 from weaklink.configs.offload import OFFLOADED_CIPHERS
 from weaklink.configs.reading import directives_of, parse_config
 from weaklink.errors import InputError
+from weaklink.scenario import framing
 from weaklink.scenario.algorithms import NONE
 from weaklink.scenario.case import Case
 from weaklink.scenario.load import Config
@@ -18,7 +19,7 @@ from weaklink.scenario.values import Delay, LinkRate
 SAFE_CIPHERS = DEFAULT_DATA_CIPHERS
 _BUFFER_BYTES = 524288  # the size that tuning guides name
 _MOST_PROCESSES = 4  # few people would run more copies of one config
-_OUTER_HEADER_BYTES, _DEFAULT_PACKET_BYTES, _LEAST_MSSFIX = 28, 1492, 576  # IPv4 and UDP; and what mssfix aims at
+_LEAST_MSSFIX = 576
 _SHORT_QUEUES = {"send": ("txqueuelen", 100), "receive": ("rcvbuf", 49152)}  # in front of OpenVPN
 _SHORT_LINE_QUEUE, _SHAPED_SHARE = Delay(0.01), 0.9
 _COMPRESSION = ("comp-lzo", "compress", "comp-noadapt", "allow-compression", "push comp-lzo", "push compress")
@@ -101,16 +102,15 @@ def changes_worth_trying(case: Case, config: Config | None, cores: int) -> Itera
 
 
 def smaller_packets(case: Case) -> Iterator[Change]:
-    """The mssfix that keeps TCP's packets within a stated path, if that is lower than the one in effect."""
-    fitting = case.path_mtu - _OUTER_HEADER_BYTES
-    in_effect = _DEFAULT_PACKET_BYTES - _OUTER_HEADER_BYTES if case.mssfix is None else case.mssfix
+    """The mssfix that keeps TCP's packets within a stated path, if they outgrow it."""
+    fitting = case.path_mtu - framing.UDP_AND_IP_BYTES
     is_stated = case.path_mtu < Case("").path_mtu or case.fragments == "dropped"
     if (
         is_stated
         and case.proto == "udp"
         and case.traffic == "tcp"
         and fitting >= _LEAST_MSSFIX
-        and not 0 < in_effect <= fitting
+        and framing.outer_bytes(case, framing.tcp_packet_bytes(case)) > case.path_mtu
     ):
         change = _tuning("mssfix", f"mssfix {fitting}", {"mssfix": fitting})
         yield replace(change, by_hand=["That is for a tunnel over IPv4; over IPv6, take 20 off. It helps only TCP"])

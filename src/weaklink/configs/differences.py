@@ -51,8 +51,6 @@ def _facts(config: Config) -> Iterator[tuple[str, object]]:
         is_often = name == "reneg-sec" and each.first.isdecimal() and 0 < int(each.first[:9]) < _OFTEN_SECONDS
         if logs_every_packet(each) or is_often:
             yield name, each.first
-        elif name in ("mssfix", "fragment") and each.arguments[1:]:
-            yield name, each.arguments[1:]
         elif name in ("comp-lzo", "compress"):
             yield _COMPRESSION, (name, each.arguments)
     if effect.uses_tls and effect.fallback:

@@ -15,6 +15,7 @@ from weaklink.scenario.values import boolean
 
 DEFAULT_DATA_CIPHERS = ("AES-256-GCM", "AES-128-GCM", "CHACHA20-POLY1305")
 OF_CONNECTION = ("proto", "tun-mtu", "mssfix", "fragment")  # a <connection> block inherits those that come before it
+_SIZE_WORDS = {"mssfix": ("mtu", "fixed"), "fragment": ("mtu",)}
 _ALIASES = {"ncp-ciphers": "data-ciphers"}
 _OF_TLS = (
     "tls-server",
@@ -255,11 +256,22 @@ class Effect:
                 found[setting] = True
             elif directive.arguments or setting != "mssfix":
                 found[setting] = self._typed(setting, self._as_number(directive))
-                if setting in ("mssfix", "fragment") and directive.arguments[1:]:
-                    self.notes.append(
-                        f"The word after `{setting}`'s size is left out, so packets may differ by some bytes."
-                    )
+                if setting in _SIZE_WORDS and found[setting] and (word := self._word_after_size(directive)):
+                    found[setting] = f"{found[setting]} {word}"
         return {setting: value for setting, value in found.items() if value is not None}
+
+    def _word_after_size(self, last: Directive) -> str:
+        """A later line undoes neither mssfix's `fixed` nor fragment's `mtu`, unless it is a bare `mssfix`."""
+        known, lasting = _SIZE_WORDS[last.name], ""
+        for each in (each for each in self._in_effect if each.name == last.name):
+            if each.arguments[1:2] == (known[-1],):
+                lasting = known[-1]
+            elif not each.arguments:
+                lasting = ""
+        word = "".join(last.arguments[1:2])
+        if word and word not in known:
+            self.notes.append(f"OpenVPN ignores the word after `{last.name}`'s size; it knows {' and '.join(known)}.")
+        return lasting or (word if word in known else "")
 
     def _as_number(self, directive: Directive) -> Directive:
         """OpenVPN reads a number's digits, and ignores whatever follows them, such as `;` or `k`."""

@@ -8,7 +8,18 @@ from typing import Annotated, Any, get_args
 
 from weaklink.scenario import values
 from weaklink.scenario.algorithms import CIPHERS, DIGEST_BYTES, NONE, is_aead, parse_cipher, parse_digest
-from weaklink.scenario.settings import Setting, Trait, choice, cipher_list, count, flag, optional, size, text
+from weaklink.scenario.settings import (
+    Setting,
+    Trait,
+    choice,
+    cipher_list,
+    count,
+    flag,
+    optional,
+    packet_limit,
+    size,
+    text,
+)
 from weaklink.scenario.values import BYTE_UNITS, NO_DELAY, NO_LOSS, Delay, LinkRate, Loss
 
 HOST, SAME = "host", "same"
@@ -68,8 +79,12 @@ class Case:
     dev: Annotated[str | None, MEASURED | OF_TUNNEL | SELF_NAMING,
         choice("The tunnel's device type.", "tun", "tap")] = None
     tun_mtu: Annotated[int | None, TUNING, optional(count("OpenVPN's tun-mtu.", *_MTU, BYTE_UNITS))] = None
-    mssfix: Annotated[int | None, TUNING, size("OpenVPN's mssfix; 0 turns it off.", *_MTU, zero=0)] = None
-    fragment: Annotated[int | None, TUNING, size("OpenVPN's fragment; for proto udp only.", *_MTU, zero=None)] = None
+    mssfix: Annotated[int | str | None, TUNING,
+        packet_limit("OpenVPN's mssfix, with mtu or fixed after it if you like; 0 turns it off.", *_MTU, zero=0,
+                     words=("mtu", "fixed"))] = None
+    fragment: Annotated[int | str | None, TUNING,
+        packet_limit("OpenVPN's fragment, with mtu after it if you like; for proto udp only.", *_MTU, zero=None,
+                     words=("mtu",))] = None
     fast_io: Annotated[bool | None, TUNING, flag("OpenVPN's fast-io.")] = False
     sndbuf: Annotated[int | None, TUNING, size("OpenVPN's sndbuf, in bytes.", *_BUFFER, zero=None)] = None
     rcvbuf: Annotated[int | None, TUNING, size("OpenVPN's rcvbuf, in bytes.", *_BUFFER, zero=None)] = None
@@ -92,6 +107,8 @@ class Case:
                "fifo", "fq_codel", "cake", fq_codel="fq_codel", none="fifo")] = "fifo"
     fragments: Annotated[str, MEASURED,
         choice("What the path does with IP fragments.", "passed", "dropped", drop="dropped", lost="dropped")] = "passed"
+    link_jitter: Annotated[Delay, MEASURED,
+        text("How much the delay varies, up and down, each way.", values.link_delay, "5ms")] = NO_DELAY
     # fmt: on
 
     @classmethod

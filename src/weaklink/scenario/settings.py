@@ -1,6 +1,7 @@
 """The kinds of setting: how each is read, and how it is described to editors. case.py has the table of settings."""
 
-from collections.abc import Callable, Mapping
+import re
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from enum import Flag, auto
 from typing import Any
@@ -61,6 +62,28 @@ def size(help: str, low: int, high: int, *, zero: int | None) -> Setting:
             {"anyOf": [number.schema, {"const": 0}]},
         )
     )
+
+
+def packet_limit(help: str, low: int, high: int, *, zero: int | None, words: Sequence[str]) -> Setting:
+    """A size that one of OpenVPN's words may follow. With a word it is text, such as `1400 mtu`."""
+    plain, known_word = size(help, low, high, zero=zero), values.one_of(*words)
+
+    def parse(typed: str) -> int | str | None:
+        found = re.fullmatch(r"(.*\S)\s+([a-z]+)", typed, re.IGNORECASE)
+        if not found or found[2].lower() in values.BYTE_UNITS:
+            number: int | None = plain.parse(typed)
+            return number
+        number, word = plain.parse(found[1]), known_word(found[2])
+        return f"{number} {word}" if number else number
+
+    with_word = {"type": "string", "pattern": f"^[0-9]+ ({'|'.join(words)})$"}
+    return Setting(help, parse, {"anyOf": [*plain.schema["anyOf"], with_word]}, takes_default=True)
+
+
+def size_and_word(limit: int | str) -> tuple[int, str]:
+    """Splits a packet limit. The word is empty where it has none."""
+    number, _, word = str(limit).partition(" ")
+    return int(number), word
 
 
 def cipher_list(typed: str) -> str:
