@@ -36,6 +36,22 @@ def test_a_log_must_show_what_was_asked_for(asked, message):
         verify(LOG, replace(CASE, **asked))
 
 
+def test_a_small_build_passes_the_checks_that_it_meets():
+    log, case = (FIXTURES / "tools" / "openvpn-small.log").read_text(), replace(CASE, mssfix="1300 mtu", fast_io=True)
+    assert verify(log, case) == []
+    for wrong in ({"compression": "lz4"}, {"compression": "none"}, {"tun_mtu": 1500}, {"cipher": "AES-256-CBC"}):
+        with pytest.raises(SampleError):
+            verify(log, replace(case, **wrong))
+
+
+@pytest.mark.parametrize(("name", "limit"), [("rcvbuf", "rmem_max"), ("sndbuf", "wmem_max")])
+def test_a_buffer_that_the_host_capped_is_not_measured(name, limit):
+    log = (FIXTURES / "tools" / "openvpn-small.log").read_text()
+    verify(log, replace(CASE, **{name: 106496}))
+    with pytest.raises(Unsupported, match=f"holds {name} to 106496.*{limit}=524288"):
+        verify(log, replace(CASE, **{name: 524288}))
+
+
 def test_offload_and_a_build_that_never_compresses_fail():
     with pytest.raises(SampleError, match="offload"):
         verify(f"{LOG}DCO device vpn0 opened\n", CASE)

@@ -130,10 +130,6 @@ class Tunnels:
         remarks: set[str] = set()
         for process, log in self._lab.logs(self.processes).items():
             remarks.update(openvpn.verify_log(log, self._case, self._started[process][1]))
-            for name, granted in openvpn.granted_buffers(log).items():
-                if granted < (getattr(self._case, name) or 0):
-                    limit = "net.core.rmem_max" if name == "rcvbuf" else "net.core.wmem_max"
-                    remarks.add(f"{name} was held to {granted} by this host's {limit}")
         masks = {process: self._plan.nodes[node].mask for process, (node, _) in self._started.items()}
         self._verify_masks({process: mask for process, mask in masks.items() if mask})
         self.remarks = sorted(remarks)

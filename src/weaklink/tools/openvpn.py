@@ -3,23 +3,32 @@
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import NamedTuple
 
 from weaklink.errors import HostError, SampleError, Unsupported, quoted
 from weaklink.scenario.algorithms import NONE, find_cipher, find_digest, is_aead
 from weaklink.scenario.case import Case, having
-from weaklink.scenario.settings import Trait
+from weaklink.scenario.settings import Trait, size_and_word
 from weaklink.tools import keys
 from weaklink.tools.host_facts import Tools
 
-# Each compressor's directive, and the number that OpenVPN's log gives it.
+
+class _Compressor(NamedTuple):
+    directive: str | None
+    number: int  # in the log's list of options
+    name: str | None  # in the log's line on its start
+
+
 _COMPRESSORS = {
-    NONE: (None, 0),
-    "stub": ("compress stub", 1),
-    "lzo": ("comp-lzo yes", 2),
-    "lzo-adaptive": ("comp-lzo adaptive", 2),
-    "lz4": ("compress lz4", 4),
-    "lz4-v2": ("compress lz4-v2", 11),
+    NONE: _Compressor(None, 0, None),
+    "stub": _Compressor("compress stub", 1, None),
+    "lzo": _Compressor("comp-lzo yes", 2, "LZO"),
+    "lzo-adaptive": _Compressor("comp-lzo adaptive", 2, "LZO"),
+    "lz4": _Compressor("compress lz4", 4, "LZ4"),
+    "lz4-v2": _Compressor("compress lz4-v2", 11, "LZ4v2"),
 }
+_OPTIONS_LISTED = "Current Parameter Settings"
+_BUFFER_LIMITS = {"rcvbuf": "net.core.rmem_max", "sndbuf": "net.core.wmem_max"}
 _ADAPTIVE_FLAG = 1
 _NOT_LOGGED_BY_VALUE = ("fast_io", "txqueuelen")
 LISTENING = "link local|Listening for incoming"
@@ -65,7 +74,7 @@ def config(case: Case, end: End) -> str:
     ]
     if end.spare_buffer and case.rcvbuf is None:
         lines.append(f"rcvbuf {end.spare_buffer}")
-    if directive := _COMPRESSORS[case.compression or NONE][0]:
+    if directive := _COMPRESSORS[case.compression or NONE].directive:
         lines += [directive, *(["allow-compression yes"] if case.compresses else [])]
     if case.keying == "static":
         lines += [f"cipher {end.ciphers[0]}", _inline("secret", keys.STATIC_KEY)]
@@ -126,35 +135,57 @@ def verify_log(log: str, case: Case, end: End) -> list[str]:
             raise SampleError(f"OpenVPN ran the {kind} {_listed(keyed)}, not {_listed(asked)}")
     if _option(log, "tuntap_options.disable_dco") == "DISABLED" or "DCO device" in log:
         raise SampleError("OpenVPN used kernel offload, which escapes the emulation")
-    _verify_compression(log, case)
+    if case.compresses and _is_2_7_or_later(log):
+        raise Unsupported("from 2.7 on, OpenVPN never compresses what it sends. Use 2.6, as the docker backend does")
+    if _OPTIONS_LISTED in log:
+        _verify_listed_options(log, case)
+    else:
+        _verify_without_the_list(log, case)
+    if case.compresses and "Compression for sending and receiving enabled" not in log:
+        raise SampleError("this OpenVPN does not compress what it sends")
+    _verify_buffers(log, case)
+    return ["OpenVPN ignores fast-io from 2.7 on"] if case.fast_io and _is_2_7_or_later(log) else []
+
+
+def _verify_listed_options(log: str, case: Case) -> None:
+    algorithm, flags = int(_option(log, "comp.alg") or 0), int(_option(log, "comp.flags") or 0)
+    adaptive_as_asked = bool(flags & _ADAPTIVE_FLAG) == (case.compression == "lzo-adaptive")
+    if algorithm != _COMPRESSORS[case.compression or NONE].number or not adaptive_as_asked:
+        raise SampleError(f"OpenVPN did not run with compression {case.compression}")
     for name in having(Trait.DIRECTIVE):
-        if (
-            name not in _NOT_LOGGED_BY_VALUE
-            and (value := getattr(case, name)) is not None
-            and _option(log, name) != str(value)
-        ):
+        if name in _NOT_LOGGED_BY_VALUE or (value := getattr(case, name)) is None:
+            continue
+        if _option(log, name) != str(size_and_word(value)[0]):
             raise SampleError(f"OpenVPN ran with {name} {_option(log, name)}, not {value}")
-    if case.fast_io and _is_2_7_or_later(log):
-        return ["OpenVPN ignores fast-io from 2.7 on"]
-    if case.fast_io and _option(log, "fast_io") != "ENABLED":
+    if case.fast_io and not _is_2_7_or_later(log) and _option(log, "fast_io") != "ENABLED":
         raise SampleError("this OpenVPN ignores fast-io")
-    return []
+
+
+def _verify_without_the_list(log: str, case: Case) -> None:
+    """A build with --enable-small lists no options. It logs these two, and does not start if it lacks another."""
+    started = set(re.findall(r"(\w+) compression initializing", log))
+    if started != {_COMPRESSORS[case.compression or NONE].name} - {None}:
+        raise SampleError(f"OpenVPN did not run with compression {case.compression}")
+    sizes = re.findall(r"Data Channel MTU parms .* tun_mtu:(\d+)", log)
+    if case.tun_mtu and sizes[-1:] != [str(case.tun_mtu)]:
+        raise SampleError(f"OpenVPN ran with tun_mtu {''.join(sizes[-1:]) or 'unknown'}, not {case.tun_mtu}")
+
+
+def _verify_buffers(log: str, case: Case) -> None:
+    """The kernel reports twice the size that it granted."""
+    if not (found := re.search(r"Socket Buffers: R=\[\d+->(?P<rcvbuf>\d+)\] S=\[\d+->(?P<sndbuf>\d+)\]", log)):
+        return
+    for name, limit in _BUFFER_LIMITS.items():
+        if (granted := int(found[name]) // 2) < (asked := getattr(case, name) or 0):
+            raise Unsupported(
+                f"this host holds {name} to {granted}, so {asked} cannot be measured. "
+                f"Run: sudo sysctl -w {limit}={asked}"
+            )
 
 
 def _is_2_7_or_later(log: str) -> bool:
     found = re.search(r"^OpenVPN (\d+)\.(\d+)", log, re.MULTILINE)
     return bool(found and (int(found[1]), int(found[2])) >= (2, 7))
-
-
-def _verify_compression(log: str, case: Case) -> None:
-    if case.compresses and _is_2_7_or_later(log):
-        raise Unsupported("from 2.7 on, OpenVPN never compresses what it sends. Use 2.6, as the docker backend does")
-    algorithm, flags = int(_option(log, "comp.alg") or 0), int(_option(log, "comp.flags") or 0)
-    adaptive_as_asked = bool(flags & _ADAPTIVE_FLAG) == (case.compression == "lzo-adaptive")
-    if algorithm != _COMPRESSORS[case.compression or NONE][1] or not adaptive_as_asked:
-        raise SampleError(f"OpenVPN did not run with compression {case.compression}")
-    if case.compresses and "Compression for sending and receiving enabled" not in log:
-        raise SampleError("this OpenVPN does not compress what it sends")
 
 
 def _option(log: str, name: str) -> str | None:
@@ -168,12 +199,6 @@ def _canonical(name: str) -> str:
 
 def _listed(names: Sequence[str]) -> str:
     return " and ".join(sorted(set(names))) or NONE
-
-
-def granted_buffers(log: str) -> dict[str, int]:
-    """What the kernel gave, in the units that were asked for: it reports twice that."""
-    found = re.search(r"Socket Buffers: R=\[\d+->(\d+)\] S=\[\d+->(\d+)\]", log)
-    return {"rcvbuf": int(found[1]) // 2, "sndbuf": int(found[2]) // 2} if found else {}
 
 
 def statistics(log: str) -> dict[str, int]:
