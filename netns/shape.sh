@@ -1,13 +1,14 @@
 #!/bin/sh
 # Usage: shape.sh INTERFACE MTU BITS_PER_SECOND BURST_BYTES QUEUE_BYTES DELAY_US LOSS_PPM \
-#            [QUEUEING TARGET_US INTERVAL_US PLACE FRAGMENTS]
-# Shapes what leaves an interface; a rate of 0 is no limit. Loss falls on what arrives, where the
-# kernel has no netem. QUEUEING is fifo, fq_codel or cake. PLACE is port; or modem, for a queue one hop
-# away, which holds no socket back. FRAGMENTS is passed or dropped.
+#            [JITTER_US QUEUEING TARGET_US INTERVAL_US PLACE FRAGMENTS]
+# Shapes what leaves an interface; a rate of 0 is no limit. Where the kernel has no netem, loss and delay
+# fall on what arrives, and nothing passes a delay until delay-line.sh runs.
+# QUEUEING is fifo, fq_codel or cake. PLACE is port; or modem, for a queue one hop away, which holds no
+# socket back. FRAGMENTS is passed or dropped.
 # Exits 3 if the kernel lacks something, so that nothing is ever measured unshaped.
 set -eu
 interface=$1 mtu=$2 rate=$3 burst=$4 queue=$5 delay=$6 loss=$7
-queueing=${8:-fifo} target=${9:-} interval=${10:-} place=${11:-port} fragments=${12:-passed}
+jitter=${8:-0} queueing=${9:-fifo} target=${10:-} interval=${11:-} place=${12:-port} fragments=${13:-passed}
 
 lacks() {
     echo "$1 needs $2, which this kernel lacks. Try: sudo modprobe $3"
@@ -16,35 +17,63 @@ lacks() {
 
 tc qdisc delete dev "$interface" root 2>/dev/null || true
 if command -v nft >/dev/null; then
-    for table in $(nft list tables netdev 2>/dev/null | grep -owE 'loss|modem|fragments' || true); do
+    for table in $(nft list tables netdev 2>/dev/null | grep -owE 'loss|line|modem|fragments' || true); do
         nft delete table netdev "$table"
         [ "$table" != modem ] || ip link delete modem-in
     done
 fi
+[ -z "$(ip -o link show group 8)" ] || ip link delete group 8
 # Loss must strike single packets, not the bundles that segmentation offload makes.
 segments=65535
 [ "$loss" -eq 0 ] || segments=1
 ip link set "$interface" mtu "$mtu" gso_max_segs $segments
 
-parent=root
-if [ "$delay" -gt 0 ] || [ "$loss" -gt 0 ] || [ "$place" = modem ]; then
-    percent=$(printf '%d.%04d' $((loss / 10000)) $((loss % 10000)))
-    # With any delay at all, netem stops charging a packet to its socket.
-    wait=$delay
-    [ "$delay" -gt 0 ] || [ "$place" = port ] || wait=1
-    if tc qdisc add dev "$interface" root handle 1: netem limit 1000000 delay "${wait}us" loss "$percent%" 2>/dev/null; then
-        parent="parent 1:1" place=port
-        echo "impairment: netem"
-    elif [ "$delay" -gt 0 ]; then
-        lacks link_delay netem sch_netem
-    elif [ "$loss" -gt 0 ]; then
-        nft -f - <<RULES
+lose_by_nftables() {
+    nft -f - <<RULES
 table netdev loss {
     chain in { type filter hook ingress device "$interface" priority 0; ether type ip numgen random mod 1000000 < $loss drop; }
 }
 RULES
-        echo "impairment: nftables"
+}
+
+# What arrives goes into one tap, and comes out of another that has this interface's own address.
+divert_for_wirefilter() {
+    command -v wirefilter >/dev/null || {
+        echo "link_delay needs netem, which this kernel lacks, or wirefilter. Install the package vde-wirefilter"
+        exit 3
+    }
+    address=$(ip -o link show "$interface" | sed 's|.*link/ether \([^ ]*\).*|\1|')
+    ip -batch - <<STEPS
+tuntap add dev line-in mode tap
+link set line-in group 8 mtu $mtu txqueuelen 32000 arp off up
+tuntap add dev line-out mode tap
+link set line-out group 8 mtu $mtu address $address arp off up
+STEPS
+    nft -f - <<RULES
+table netdev line {
+    chain in { type filter hook ingress device "$interface" priority 1; ether type ip fwd to "line-in"; }
+}
+RULES
+}
+
+parent=root
+if [ "$delay" -gt 0 ] || [ "$loss" -gt 0 ] || [ "$place" = modem ]; then
+    percent=$(printf '%d.%04d' $((loss / 10000)) $((loss % 10000)))
+    # With any delay at all, netem stops charging a packet to its socket.
+    wait=${delay}us
+    [ "$delay" -gt 0 ] || [ "$place" = port ] || wait=1us
+    # With any rate at all, it keeps packets in their order, as a real line does.
+    [ "$jitter" -eq 0 ] || wait="$wait ${jitter}us rate 1000gbit"
+    # shellcheck disable=SC2086 # $wait is one word or four
+    if tc qdisc add dev "$interface" root handle 1: netem limit 1000000 loss "$percent%" delay $wait 2>/dev/null; then
+        parent="parent 1:1" place=port by_delay=netem by_loss=netem
+    else
+        by_delay=wirefilter by_loss=nftables
+        [ "$delay" -eq 0 ] || divert_for_wirefilter
+        [ "$loss" -eq 0 ] || lose_by_nftables
     fi
+    [ "$delay" -eq 0 ] || echo "delay: $by_delay"
+    [ "$loss" -eq 0 ] || echo "loss: $by_loss"
 fi
 
 if [ "$place" = modem ]; then

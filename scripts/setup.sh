@@ -51,14 +51,16 @@ find_packages() {
     [ -e /etc/debian_version ] || [ "$purpose" != lab ] || return 0
 
     netns_tools="openvpn=openvpn iperf3=iperf3 ip=iproute2 ping=iputils-ping nft=nftables openssl=openssl"
+    delay_tool=wirefilter=vde-wirefilter # only a kernel without netem needs it
     # shellcheck disable=SC2086 # a list of words
     if [ "$backend" != netns ] && docker info >/dev/null 2>&1; then
         find_docker_packages
-        [ "$purpose" = lab ] || want $netns_tools
+        [ "$purpose" = lab ] || want $netns_tools $delay_tool
     elif [ "$purpose" != lab ]; then
-        want $netns_tools
+        want $netns_tools $delay_tool
     elif [ "$backend" = netns ] || { [ "$backend" = auto ] && is_root; }; then
         need $netns_tools
+        want $delay_tool
     fi
     case $purpose in
     test)

@@ -47,13 +47,20 @@ wire() { inside "$1" sh "$ROOT/netns/$2" "${@:3}"; }
     inside "$near" ping -c1 -w3 10.0.0.2
 }
 
-@test "shape.sh delays, or says that it cannot" {
-    run wire "$near" shape.sh wan 1500 0 0 0 20000 0
-    if [ "$status" -eq 0 ]; then
-        [[ $(inside "$near" tc qdisc show dev wan) == *"delay 20ms"* ]]
-    else
-        [[ $status -eq 3 && $output == *"needs netem"* ]]
+@test "shape.sh delays, with delay-line.sh where there is no netem, and stops when told" {
+    run -0 wire "$near" shape.sh wan 1500 0 0 0 20000 0 5000
+    line=
+    if [ "$output" = "delay: wirefilter" ]; then
+        nsenter --net --target "$near" sh "$ROOT/netns/delay-line.sh" 20 5 "$BATS_TEST_TMPDIR/line" >/dev/null 2>&1 3>&- &
+        line=$!
     fi
+    run inside "$near" ping -i 0.05 -c 10 -w 10 10.0.0.2
+    [ -z "$line" ] || { kill "$line" && { wait "$line" || true; }; }
+    [[ $output =~ min/avg/max/mdev\ =\ ([0-9]+) ]]
+    [ "${BASH_REMATCH[1]}" -ge 14 ]
+    wire "$near" shape.sh wan 1500 0 0 0 0 0
+    inside "$near" ping -c1 -w3 10.0.0.2
+    [[ $(inside "$near" ip link) != *line-* ]]
 }
 
 @test "node.sh routes each path through its tunnel, and wires afresh" {

@@ -107,5 +107,5 @@ def test_doctor(docker_weekly):
             weaklink("doctor", "--backend", docker_weekly.backend.name, "--json", labs=docker_weekly).stdout
         )
     }
-    assert all(each["works"] for name, each in findings.items() if name != "link_delay"), findings
-    assert findings["link_delay"]["works"] or "modprobe sch_netem" in findings["link_delay"]["detail"]
+    assert all(each["works"] for each in findings.values()), findings
+    assert findings["link_delay"]["detail"] in ("by netem", "by wirefilter")

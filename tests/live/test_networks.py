@@ -1,9 +1,10 @@
 """Many tunnels, UDP, impaired links and latency."""
 
+import json
 from pathlib import Path
 
 import pytest
-from helpers import measured, rate
+from helpers import measured, query, rate
 
 
 def test_tunnels_add_up_to_the_core_count(quickest):
@@ -60,16 +61,15 @@ def test_the_bare_link_and_idle_latency(quickest):
     assert 0 < float(bare_ping["idle_rtt_ms"]) < float(tunnel_ping["idle_rtt_ms"]) < float(tunnel["loaded_rtt_ms"])
 
 
-def test_loss_is_applied_and_delay_is_never_left_out(quickest):
+def test_loss_delay_and_jitter_are_applied(both):
     text = "cpu: host\nlink_rate: 20mbit\nlink_loss: 3%\nseconds: 1\n"
-    text += "extra_cases: [{link_loss: 0, link_delay: 10ms, traffic: ping}]"
-    (lossy, delayed), done = measured(quickest, text, expect=(0, 3))
+    text += "extra_cases: [{link_loss: 0, link_delay: 20ms, link_jitter: 10ms, traffic: ping}]"
+    (lossy, delayed), _ = measured(both, text)
     assert float(lossy["retransmits"]) > 3
-    if done.returncode == 3:
-        assert (delayed["status"], delayed["idle_rtt_ms"]) == ("skipped", "")
-        assert "netem" in delayed["note"]
-    else:
-        assert float(delayed["idle_rtt_ms"]) >= 20
+    assert float(delayed["idle_rtt_ms"]) >= 30
+    assert delayed["delay_method"] in ("netem", "wirefilter")
+    ((round_trips,),) = query("SELECT json_extract(details, '$.round_trips_ms') FROM samples WHERE case_id = 2")
+    assert min(json.loads(round_trips)) < 38
 
 
 @pytest.mark.slow

@@ -96,6 +96,10 @@ class Plan:
     def round_trip_seconds(self) -> float:
         return 2 * self.case.link_delay.seconds * self.time_scale
 
+    @property
+    def jitter_seconds(self) -> float:
+        return self.case.link_jitter.seconds * self.time_scale
+
     def bits_s(self, direction: str) -> float:
         """The most that the CPUs and the link should let through one way, before compression."""
         return min(self.expected_bits_s / len(self.case.directions), self.link_bits_s[sender(direction)])

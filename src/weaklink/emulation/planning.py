@@ -23,6 +23,7 @@ class Host:
 
     machine: str  # as `uname -m` prints it
     quota_step: float = 0  # 0 where any share is given as asked
+    has_netem: bool = True  # otherwise a program makes the link's delay, and takes CPU time for it
 
 
 def unlimited_plan(prediction: Prediction) -> Plan:

@@ -121,10 +121,11 @@ class Lab:
 
     @cached_property
     def host(self) -> Host:
-        """Whether quotas are rounded is found by asking for an odd one."""
+        """Whether quotas are rounded is found by asking for an odd one. The hub's namespace carries no traffic."""
         with self.limits({(slot := core_slot("device", 0)): ODD_QUOTA}, lift_slowly=True):
             is_exact = self.snapshot().cpu[slot].quota == ODD_QUOTA
-        return Host(str(self.host_facts.machine), 0 if is_exact else WHOLE_PERCENT)
+        said = self.hub.run("tc qdisc add dev lo root netem && tc qdisc delete dev lo root && echo works; true")
+        return Host(str(self.host_facts.machine), 0 if is_exact else WHOLE_PERCENT, has_netem="works" in said.split())
 
     @contextmanager
     def limits(
@@ -183,7 +184,7 @@ class Lab:
     def methods(self, lane: str) -> Methods:
         """Returns what the scripts chose. Each prints a line such as `bond: nftables` for that."""
         said = "\n".join(output for (_, slot), (_, output) in self._scripts_run.items() if slot in _hosts_of(lane))
-        return Methods(**dict(re.findall(r"^(bond|impairment|sack): (.*)", said, re.MULTILINE)))
+        return Methods(**dict(re.findall(r"^(bond|delay|loss|sack): (.*)", said, re.MULTILINE)))
 
     def _run_scripts(self, steps: Sequence[wiring.Step]) -> set[str]:
         """Runs those that did not last run with these very arguments, slots side by side. Returns those slots."""

@@ -7,12 +7,12 @@ from weaklink.emulation import allowances, queues
 from weaklink.emulation.layout import SIDE, link_address
 from weaklink.emulation.plan import Plan
 from weaklink.scenario.case import NODES, Case, other
+from weaklink.scenario.framing import DEFAULT_TUN_MTU
 
 Arguments = dict[str, tuple[object, ...]]  # by slot
 Step = tuple[str, Arguments]  # a script's name, without .sh
 _LINK_NETWORK = "10.0.0.0/24"
 _CODEL_INTERVAL_US = 100_000
-_DEFAULT_TUN_MTU = 1500
 _IN_AND_OUT = {"device": ("receive", "send"), "peer": ("send", "receive")}
 
 
@@ -23,7 +23,7 @@ def link_steps(lane: str, pids: Mapping[str, int]) -> Iterator[Arguments]:
 
 def node_arguments(plan: Plan, pids: Mapping[str, int]) -> Arguments:
     case = plan.case
-    mtu = (case.tun_mtu or _DEFAULT_TUN_MTU) if case.tunnels else case.path_mtu
+    mtu = (case.tun_mtu or DEFAULT_TUN_MTU) if case.tunnels else case.path_mtu
     return {
         plan.lane + node: (
             *(SIDE[node], SIDE[other(node)], case.dev or "tun", case.processes(node), case.paths, mtu),
@@ -81,6 +81,7 @@ def _shape_arguments(plan: Plan, *, with_loss: bool) -> Arguments:
         plan.lane + node: (
             *("wan", plan.case.path_mtu, 0 if math.isinf(each.bits_s) else round(each.bits_s)),
             *(each.burst_bytes, each.queue_bytes, delay_us, loss_ppm if with_loss else 0),
+            round(plan.jitter_seconds * 1e6),
             *(
                 plan.case.queueing,
                 round(1e6 * queues.codel_target_seconds(plan, node)),

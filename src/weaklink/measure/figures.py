@@ -18,7 +18,8 @@ from weaklink.scenario.case import NODES, other, sender
 
 def sample_from(reading: Reading) -> Sample:
     plan, sample = reading.plan, _raw(reading)
-    sample.notes, sample.bond_method = list(reading.remarks), reading.methods.bond
+    sample.notes = list(reading.remarks)
+    sample.bond_method, sample.delay_method = reading.methods.bond, reading.methods.delay
     if plan.case.tunnels:
         sample.device_cpu_percent, sample.peer_cpu_percent = (
             100 * limits.core_use(reading, node) * (plan.nodes[node].excess if plan.link_bound else 1) for node in NODES
@@ -64,7 +65,7 @@ def _raw(reading: Reading) -> Sample:
         masks={node: dict(plan.nodes[node].mask) for node in NODES},
         cpu_seconds={slot: round(span.cpu_seconds(slot), 5) for slot in span.last.cpu},
         round_trips_ms=reading.round_trips_ms,
-        impairment=reading.methods.impairment,
+        impairment=reading.methods.loss or reading.methods.delay,
         sack=reading.methods.sack,
     )
     return Sample(

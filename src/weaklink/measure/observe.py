@@ -10,6 +10,7 @@ from weaklink.emulation.allowances import patience_seconds, warm_up_seconds
 from weaklink.emulation.plan import Plan
 from weaklink.errors import RetryableError
 from weaklink.lab.running import Lab, Process
+from weaklink.measure.delay_line import DelayLine
 from weaklink.measure.flows import Flows
 from weaklink.measure.reading import Reading
 from weaklink.measure.tunnels import Tunnels
@@ -22,6 +23,7 @@ _OVERSLEPT_SECONDS, _SLEPT = 1, "the host slept during the sample"
 _WAITS = 3  # steps that can each take a plan's whole patience while traffic runs
 # Fresh ports, for tunnels and for flows, keep the last attempt's stray packets out of the next.
 _PORTS = itertools.cycle([(11_000 + 100 * turn, 20_000 + 200 * turn) for turn in range(50)])
+_Part = DelayLine | Tunnels | Flows
 
 
 def observe(lab: Lab, plan: Plan, seconds: float) -> Reading:
@@ -35,10 +37,12 @@ def observe(lab: Lab, plan: Plan, seconds: float) -> Reading:
     longest = seconds + warm_up_seconds(plan) + _WAITS * patience_seconds(plan)
     all_tunnels = [Tunnels(lab, lane, tunnel_port) for lane in plan.lanes]
     all_flows = [Flows(lab, lane, flow_port, seconds, longest) for lane in plan.lanes]
-    parts: list[Tunnels | Flows] = [*all_tunnels, *all_flows]
+    line = DelayLine(lab, plan)
+    parts: list[_Part] = [line, *all_tunnels, *all_flows]
     try:
+        line.start()
         _start(all_tunnels)
-        span = _load(lab, plan, all_tunnels, all_flows, seconds)
+        span = _load(lab, plan, line, all_tunnels, all_flows, seconds)
         for tunnels in all_tunnels if plan.is_pair else all_tunnels[:1]:
             tunnels.check_paths("at the end of the sample")
         own, *twins = (
@@ -77,12 +81,14 @@ def _get_ready(all_tunnels: Sequence[Tunnels], all_flows: Sequence[Flows]) -> No
         flows.await_servers()
 
 
-def _load(lab: Lab, plan: Plan, all_tunnels: Sequence[Tunnels], all_flows: Sequence[Flows], seconds: float) -> Span:
+def _load(
+    lab: Lab, plan: Plan, line: DelayLine, all_tunnels: Sequence[Tunnels], all_flows: Sequence[Flows], seconds: float
+) -> Span:
     """The quotas are written once, since each write refills them.
 
     That is before traffic starts: the lab outweighs its neighbours, so unlimited traffic would starve Docker.
     """
-    parts: list[Tunnels | Flows] = [*all_tunnels, *all_flows]
+    parts: list[_Part] = [line, *all_tunnels, *all_flows]
     quotas = {slot: quota for lane in plan.lanes for slot, quota in lane.quotas.items()}
     with lab.limits(quotas, meanwhile=lambda: _get_ready(all_tunnels, all_flows), lift_slowly=True):
         for step, flows in itertools.product((Flows.start_clients, Flows.await_connections), all_flows):
@@ -119,7 +125,7 @@ def _sleep(seconds: float) -> None:
         raise RetryableError(_SLEPT)
 
 
-def _check_running(lab: Lab, parts: Sequence[Tunnels | Flows]) -> Mapping[Process, str]:
+def _check_running(lab: Lab, parts: Sequence[_Part]) -> Mapping[Process, str]:
     states = lab.states([process for part in parts for process in part.processes])
     for part in parts:
         part.check_running(states)

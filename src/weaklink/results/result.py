@@ -18,10 +18,10 @@ RESULT_COLUMNS = (
     *("status", "note", "mbit_s", "mbit_s_low", "mbit_s_high", "hardware_mbit_s_low", "hardware_mbit_s_high"),
     *("bottleneck", "evidence", "slow_motion", "samples", "stalls", "published_mbit_s"),
     *SUMMARISED,
-    *("tunnel_shares_percent", "bond_method"),
+    *("tunnel_shares_percent", "bond_method", "delay_method"),
 )
 COLUMNS = (*SETTINGS, *RESULT_COLUMNS)
-_TEXT_COLUMNS = ("status", "note", "bottleneck", "evidence", "tunnel_shares_percent", "bond_method")
+_TEXT_COLUMNS = ("status", "note", "bottleneck", "evidence", "tunnel_shares_percent", "bond_method", "delay_method")
 
 
 @dataclass(slots=True, kw_only=True)
@@ -46,6 +46,7 @@ class Result(Figures):
     published_mbit_s: float | None = None
     tunnel_shares_percent: str | None = None
     bond_method: str | None = None
+    delay_method: str | None = None
     stalls: int = 0
 
     @property

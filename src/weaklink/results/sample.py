@@ -58,7 +58,7 @@ class Details:
     masks: dict[str, dict[str, str]]  # by node
     cpu_seconds: dict[str, float]  # by slot
     round_trips_ms: list[float]
-    impairment: str | None
+    impairment: str | None  # what made the link's loss, or else its delay
     sack: str | None
     twin: TwinCosts | None = None
 
@@ -76,6 +76,7 @@ class Sample(Figures):
     notes: list[str] = field(default_factory=list)
     tunnel_mbit_s: list[float] = field(default_factory=list)
     bond_method: str | None = None
+    delay_method: str | None = None
     # These two are not stored.
     device_share: float | None = None  # of a host core, that an emulated one amounted to
     cost_against_stock: dict[str, float] = field(default_factory=dict)  # CPU time per byte, on each limited node

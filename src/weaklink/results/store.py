@@ -87,9 +87,10 @@ class Store:
 
 def _sample_row(sample: Sample) -> dict[str, object]:
     details = asdict(sample.details) if sample.details else {}
+    details |= {"tunnel_mbit_s": sample.tunnel_mbit_s, "bond": sample.bond_method, "delay": sample.delay_method}
     return {name: getattr(sample, name) for name in ("kept", "bottleneck", *FIGURE_COLUMNS)} | {
         "notes": as_column(without_homes(sample.notes)),
-        "details": as_column(details | {"tunnel_mbit_s": sample.tunnel_mbit_s, "bond": sample.bond_method}),
+        "details": as_column(details),
         "iperf3": as_column(sample.iperf3 or []),
     }
 
@@ -100,13 +101,14 @@ def _records(connection: sqlite3.Connection) -> list[CaseRecord]:
         for row in rows_of(connection, "cases")
     }
     plain = ("bottleneck", *FIGURE_COLUMNS)
-    details = "json_extract(details, '$.tunnel_mbit_s'), json_extract(details, '$.bond')"
+    details = ", ".join(f"json_extract(details, '$.{key}')" for key in ("tunnel_mbit_s", "bond", "delay"))
     query = f"SELECT case_id, notes, {details}, {', '.join(plain)} FROM samples WHERE kept ORDER BY id"
-    for case_id, notes, rates, bond, *values in connection.execute(query):
+    for case_id, notes, rates, bond, delay, *values in connection.execute(query):
         sample = Sample(
             notes=json.loads(notes),
             tunnel_mbit_s=json.loads(rates or "[]"),
             bond_method=bond,
+            delay_method=delay,
             **dict(zip(plain, values, strict=True)),
         )
         _check(sample)

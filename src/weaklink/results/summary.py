@@ -96,7 +96,8 @@ def summarise(record: CaseRecord, noise: Noise, scenario: ScenarioFacts) -> Resu
     for name in SUMMARISED:
         values = [float(value) for sample in samples if (value := getattr(sample, name)) is not None]
         setattr(result, name, statistics.median(values) if values else None)
-    result.evidence, result.bond_method = record.evidence, samples[-1].bond_method
+    result.evidence = record.evidence
+    result.bond_method, result.delay_method = samples[-1].bond_method, samples[-1].delay_method
     result.slow_motion = round(max(sample.slow_motion for sample in samples))
     result.bottleneck, result.speed = record.bottleneck, estimate(record, noise)
     for metric in METRICS.values() if record.case.call else ():

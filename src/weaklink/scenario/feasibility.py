@@ -29,6 +29,10 @@ def why_impossible(case: Case) -> str | None:
             and (case.link_rate == NO_LIMIT or not (case.link_rate or case.emulated)),
             "a queue forms only on a link with a limit; give link_rate",
         ),
+        (
+            case.link_jitter.seconds > case.link_delay.seconds,
+            "a delay cannot vary by more than itself; give a link_delay of at least link_jitter",
+        ),
         (case.servers > 1 and case.layout != "server", "servers needs layout: server"),
         (case.servers > max(1, case.tunnels), "each server needs a client; use more tunnels, or fewer servers"),
         (case.client_ciphers and case.layout != "server", "client_ciphers needs layout: server"),

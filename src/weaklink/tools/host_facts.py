@@ -43,5 +43,6 @@ class Methods:
     """How this host's kernel did what a case asked for, where there are several ways."""
 
     bond: str | None = None  # kernel or nftables
-    impairment: str | None = None  # netem or nftables
+    delay: str | None = None  # netem or wirefilter
+    loss: str | None = None  # netem or nftables
     sack: str | None = None  # set where it could not be turned off for a bond

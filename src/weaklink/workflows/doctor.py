@@ -50,7 +50,7 @@ _CAPABILITIES = (
     _Capability("bridged tap", {"dev": "tap"}, "Run: sudo modprobe bridge"),
     _Capability("link_rate", {"link_rate": "50mbit"}, "Run: sudo modprobe sch_tbf"),
     _Capability("link_loss", {"link_loss": "0.1%"}, "Run: sudo modprobe sch_netem"),
-    _Capability("link_delay", {"link_delay": "1ms"}),
+    _Capability("link_delay", {"link_delay": "1ms", "link_rate": "5mbit"}),
     _Capability(
         "bond",
         {"layout": "bond", "tunnels": 2, "keying": "static", "cipher": "AES-128-CBC"},
