@@ -86,6 +86,21 @@ def _empty_and_remove(group: Path) -> None:
         return
 
 
+def _check_can_have_children(root: Path) -> None:
+    """In a container, the top cgroup is an ordinary one, which cannot limit children while it holds processes itself.
+
+    They are not the run's to move.
+    """
+    if not os.access(root, os.W_OK):
+        raise HostError(f"{root} is read-only. In a container, start that with --privileged; or use --backend docker.")
+    is_hosts_root = not (root / "cgroup.type").exists()
+    if not is_hosts_root and (root / "cgroup.procs").read_text().strip():
+        raise HostError(
+            f"{root} holds this container's processes, so it cannot hand out CPU quotas. Move them down, once: "
+            f"mkdir {root}/init; for pid in $(cat {root}/cgroup.procs); do echo $pid >{root}/init/cgroup.procs; done"
+        )
+
+
 @cache
 def root_cgroup() -> Cgroup:
     mounts = [line.split() for line in Path("/proc/mounts").read_text().splitlines()]
@@ -94,5 +109,6 @@ def root_cgroup() -> Cgroup:
         return Cgroup(tuple(dict.fromkeys((v1["cpu"], v1["cpuacct"]))), 1)
     for folder in (Path(mount[1]) for mount in mounts if mount[2] == "cgroup2"):
         if "cpu" in (folder / "cgroup.controllers").read_text().split():
+            _check_can_have_children(folder)
             return Cgroup((folder,), 2)
     raise HostError("No cgroup CPU controller is mounted. Boot a kernel with CONFIG_CFS_BANDWIDTH, or use Docker.")
