@@ -58,7 +58,8 @@ def _table(current: Result, tried: Sequence[TriedChange], *, for_latency: bool) 
     for each in tried:
         verdict = "cures it" if each.beats_noise else "not measured"
         if each.ratio_high:
-            verdict = better if each.beats_noise else worse if each.ratio_high < 1 else "no clear gain"
+            unsure = "too noisy to tell" if each.may_hide_a_large_gain else "no clear gain"
+            verdict = better if each.beats_noise else worse if each.ratio_high < 1 else unsure
         gain = [
             percent_change(*_change(each, each.ratio)),
             change_span(*_change(each, each.ratio_low, each.ratio_high)),
@@ -75,7 +76,7 @@ def _table(current: Result, tried: Sequence[TriedChange], *, for_latency: bool) 
         "real box",
         "verdict",
     ]
-    notes = [f"{each.change}: {each.note}" for each in tried if not each.mbit_s and each.note]
+    notes = [f"{each.change}: {each.note}" for each in tried if not (each.ratio or each.beats_noise) and each.note]
     return Table([*headers, "gain is", "evidence"], rows, notes=notes).without_empty_columns()
 
 
@@ -92,10 +93,13 @@ def _as_it_stands(current: Result, title: str, call: Result | None) -> Iterator[
         yield "No other cipher, and no other way to save CPU time, can help; so none was tried."
     if call and call.loaded_rtt_ms:
         assumed = " That takes the line's buffer to be short; state yours with --set link_queue=200ms."
+        lost = "" if call.call_loss_percent is None else f", and {call.call_loss_percent:.1f}% of its packets are lost"
         yield (
-            f"Under load, a call's round trip takes {number(call.loaded_rtt_ms)} ms, and {call.call_loss_percent:.1f}% "
-            f"of its packets are lost.{assumed * (call.bottleneck == 'link' and not call.case.link_queue)}"
+            f"Under load, a call's round trip takes {number(call.loaded_rtt_ms)} ms{lost}."
+            f"{assumed * (call.bottleneck == 'link' and not call.case.link_queue)}"
         )
+    elif call:
+        yield f"A call's round trip could not be measured: {call.note}."
     if current.weaknesses:
         yield f"It is unsafe: {'; '.join(map(str, current.weaknesses.values()))}."
 

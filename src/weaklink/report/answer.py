@@ -16,7 +16,7 @@ LIMITS = {
     "peer": "the peer's CPU",
     "link": "the link",
     "host": "the measuring host",
-    "unknown": "something unidentified",
+    "unknown": "TCP itself, with this path and these buffers",
 }
 
 
@@ -34,7 +34,9 @@ def answer(run: Run) -> list[str]:
         sentences += [*_strongest_setting(run, tunnels), _bottlenecks(tunnels)]
     if idle := sorted(row.idle_rtt_ms for row in run.rows if row.idle_rtt_ms):
         sentences.append(f"An idle round trip takes {span(idle[0], idle[-1]) if idle[1:] else number(idle[0])} ms.")
-    if calls := sorted((row for row in ranked if row.case.call), key=lambda row: row.loaded_rtt_ms or 0):
+    if calls := sorted(
+        (row for row in ranked if row.case.call and row.loaded_rtt_ms), key=lambda row: row.loaded_rtt_ms or 0
+    ):
         ends = (f"{number(row.loaded_rtt_ms)} ms with {run.label(row)}" for row in [*calls[:1], *calls[1:][-1:]])
         sentences.insert(0, f"Under load, a call's round trip takes {'from ' * bool(calls[1:])}{' to '.join(ends)}.")
     statuses = Counter(row.status for row in run.rows)

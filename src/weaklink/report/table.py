@@ -61,6 +61,13 @@ def sources_in_words(sources: Mapping[str, str]) -> list[str]:
     return [f"{lead}: {', '.join(names[source])}." for source, lead in leads.items() if names[source]]
 
 
+def _link_in_words(run: Run) -> list[str]:
+    """Keeps the next line from crediting the CPU with what a link did."""
+    if "modelled" in run.sources.values() and any(row.bottleneck == "link" for row in run.rows):
+        return ["Where the bottleneck is the link, the figure is the link's, and no CPU changes it."]
+    return []
+
+
 def _result_cells(run: Run) -> dict[str, Callable[[Result], str]]:
     about_latency = any(row.case.traffic == "ping" or row.case.link_delay.seconds or row.case.call for row in run.rows)
     has_server = any(row.case.layout == "server" for row in run.rows)
@@ -89,6 +96,7 @@ def _result_cells(run: Run) -> dict[str, Callable[[Result], str]]:
         "stall ms": lambda row: (
             number(row.longest_stall_ms) * bool(row.idle_rtt_ms or row.loaded_rtt_ms) * about_latency
         ),
+        "delay by": lambda row: shown(row.delay_method),
         "bottleneck": lambda row: shown(row.bottleneck),
         "evidence": lambda row: shown(row.evidence),
         "unsafe": lambda row: ", ".join(row.weaknesses) if row.mbit_s else "",
@@ -105,5 +113,5 @@ def results_table(run: Run) -> Table:
         rows.append([*(shown(row.settings[axis]) for axis in axes), *(cell(row) for cell in cells.values()), mark])
     footnotes = [f"[{index}] {note}" for note, index in notes.items()]
     return Table(
-        [*axes, *cells, "note"], rows, notes=[*footnotes, *sources_in_words(run.sources)]
+        [*axes, *cells, "note"], rows, notes=[*footnotes, *_link_in_words(run), *sources_in_words(run.sources)]
     ).without_empty_columns()

@@ -5,11 +5,10 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import Literal
 
-from weaklink.cpu.ranges import real_box_gain
 from weaklink.errors import InputError, quoted, suggestion
 from weaklink.results.likeness import differences, is_same_build
 from weaklink.results.metrics import THROUGHPUT, Metric
-from weaklink.results.result import Result
+from weaklink.results.result import Result, real_box_change, source_among
 from weaklink.results.run import Run
 from weaklink.results.statistics import FEWEST_SAMPLES, Estimate
 from weaklink.scenario.case import SETTINGS, Value, label, shown, written
@@ -143,15 +142,14 @@ def compare_runs(first: Run, second: Run, metric: Metric = THROUGHPUT) -> Compar
     listed = [*first.facts.scenario.listed, *second.facts.scenario.listed]
     matching = match([row.case for row in first.rows], [row.case for row in second.rows], listed)
     axes = matching.axes or ["cpu", "cipher"]
-    is_measured = not is_same_build(first.facts, second.facts) or any(
-        source != "modelled" for source in matching.sources.values()
-    )
+    sources = {name: source_among(name, [*first.rows, *second.rows]) for name in matching.changes}
+    is_measured = not is_same_build(first.facts, second.facts) or any(each != "modelled" for each in sources.values())
     has_real_box_range = is_measured and not metric.is_of_a_call
     return Comparison(
         metric,
         [_compared(first.rows[i], second.rows[j], axes, has_real_box_range) for i, j in matching.pairs],
         matching.changes_in_words(),
-        matching.sources,
+        sources,
         [label(first.rows[i].settings, axes) for i in matching.only_first],
         [label(second.rows[j].settings, axes) for j in matching.only_second],
         differences(first.facts, second.facts),
@@ -163,7 +161,7 @@ def _compared(old: Result, new: Result, axes: Sequence[str], has_real_box_range:
     if not (ratio := new.speed_against(old)):
         return ComparedCase(name, old, new, None, "not measured", None)
     low, high = ratio.interval()
-    real = real_box_gain(low, high) if has_real_box_range and new.evidence else None
+    real = real_box_change(old, new, low, high) if has_real_box_range and new.evidence else None
     if min(old.samples, new.samples) < FEWEST_SAMPLES:
         return ComparedCase(name, old, new, ratio, "too few samples", real)
     if low <= 1 <= high:

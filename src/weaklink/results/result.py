@@ -1,16 +1,17 @@
 """One case's result: a row of summary.csv."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any, Literal
 
 from pydantic_core import core_schema
 
+from weaklink.cpu.ranges import real_box_gain
 from weaklink.results.metrics import Metric
 from weaklink.results.sample import SUMMARISED, Figures
 from weaklink.results.statistics import Estimate
 from weaklink.scenario.algorithms import Weakness, weakness
-from weaklink.scenario.case import SETTINGS, Case, Value
+from weaklink.scenario.case import SETTINGS, Case, Value, source_of
 
 # impossible: no host could run it. unsupported: this one cannot. broken: its packets do not fit its path.
 Problem = Literal["impossible", "unsupported", "failed", "broken"]
@@ -55,6 +56,11 @@ class Result(Figures):
         return self.mbit_s or 0
 
     @property
+    def is_held_by_its_link(self) -> bool:
+        """By its rate, or by what its delay, loss and queues leave TCP."""
+        return self.bottleneck in ("link", "unknown")
+
+    @property
     def weaknesses(self) -> dict[str, Weakness]:
         """Why the case is unsafe to deploy, by setting."""
         ciphers = [("cipher", cipher) for cipher in dict.fromkeys(self.case.ciphers)]
@@ -87,3 +93,24 @@ class Result(Figures):
         """Within a run's facts, a result is stored as its columns."""
         as_columns = core_schema.plain_serializer_function_ser_schema(cls.columns)
         return core_schema.no_info_plain_validator_function(cls.from_columns, serialization=as_columns)
+
+
+def real_box_change(old: Result, new: Result, low: float, high: float) -> tuple[float, float]:
+    """From the interval of new's rate ÷ old's. A box may see no change in CPU time, but a link is as slow for it."""
+    if not (old.is_held_by_its_link or new.is_held_by_its_link):
+        return real_box_gain(low, high)
+    # The same box, at either end of its range.
+    ends = [
+        after / before
+        for end in ("hardware_mbit_s_low", "hardware_mbit_s_high")
+        if (before := getattr(old, end)) and (after := getattr(new, end))
+    ]
+    return min([low, *ends]), max([high, *ends])
+
+
+def source_among(name: str, results: Sequence[Result]) -> str:
+    """Returns where their differences in one setting come from. A profile decides no figure that the link holds."""
+    rated = [each for each in results if each.mbit_s]
+    if rated and all(each.is_held_by_its_link for each in rated):
+        return "measured"
+    return source_of(name, [each.case for each in results])

@@ -7,9 +7,9 @@ from pathlib import Path
 from weaklink.errors import Exit
 from weaklink.results.facts import Facts
 from weaklink.results.metrics import Metric
-from weaklink.results.result import Result
+from weaklink.results.result import Result, source_among
 from weaklink.results.timing import Timing
-from weaklink.scenario.case import label, source_of, varying
+from weaklink.scenario.case import label, varying
 
 
 @dataclass(frozen=True)
@@ -30,8 +30,7 @@ class Run:
     @cached_property
     def sources(self) -> dict[str, str]:
         """Whether the differences along each axis are modelled or measured."""
-        cases = [row.case for row in self.rows]
-        return {axis: source_of(axis, cases) for axis in self.axes}
+        return {axis: source_among(axis, self.rows) for axis in self.axes}
 
     def by(self, metric: Metric) -> "Run":
         """With that in the place of each case's speed."""

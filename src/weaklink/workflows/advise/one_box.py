@@ -13,6 +13,7 @@ from weaklink.measure.labs import Labs
 from weaklink.measure.sampler import open_samplers
 from weaklink.report import advice as report
 from weaklink.results.advice import BoxAdvice, TriedChange
+from weaklink.results.metrics import LATENCY
 from weaklink.results.result import Result
 from weaklink.results.run import Run
 from weaklink.sampling.recording import RunOptions, open_run
@@ -36,8 +37,8 @@ class Advised:
 
     @property
     def exit_code(self) -> Exit:
-        """A broken path that it cures, or a shaper that this kernel lacks, is part of the advice."""
-        rows = [row for row in self.run.rows if row.case.queueing == "fifo" and row.problem != "broken"]
+        """A broken path that it cures, or a change that this host cannot try, is part of the advice."""
+        rows = [row for row in self.run.rows if row.problem not in ("broken", "unsupported")]
         return replace(self.run, rows=rows).exit_code
 
 
@@ -126,7 +127,7 @@ def _cure(search: ChangeSearch, base: Case) -> _Found:
 def _for_latency(search: ChangeSearch, base: Case, config: Config | None, found: _Found) -> None:
     search.measure("With a call", {base: _BASE_SAMPLES})
     found.call = search.result(base)
-    if not found.call.scores:
+    if LATENCY not in found.call.scores:
         return
     link = search.recording.predict(base).link_bits_s
     line = values.LinkRate(link["peer"] / 1e6, link["device"] / 1e6) if found.call.bottleneck == "link" else None

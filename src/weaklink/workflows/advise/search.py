@@ -1,5 +1,7 @@
 """Measures changes to one set-up until each is known to help or not."""
 
+import itertools
+import math
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 
@@ -13,6 +15,7 @@ from weaklink.scenario.case import Case
 
 _FIRST_SAMPLES, _MORE_SAMPLES = 2, 2
 _MOST_ROUNDS = 3  # of more samples, for a gain that may be noise
+_MOST_ROUNDS_FOR_A_LARGE_GAIN = 20
 # Seconds into the run at which each step stops repeating, so that all is over in about three minutes.
 _TRYING_ENDS, _CONFIRMING_ENDS, _COMBINING_ENDS = 100, 135, 160
 
@@ -38,19 +41,23 @@ class ChangeSearch:
         self.measure("Trying changes", dict.fromkeys(cases, _FIRST_SAMPLES))
         # Each change is looked at in each round, and the chance of a false win is shared out over all that.
         looks = sum(bool(self.result(case).speed) for case in cases) * (_MOST_ROUNDS + 1)
-        for rounds_left in reversed(range(_MOST_ROUNDS + 1)):
-            tried = [self._weighed(base, [change], looks, aim) for change in changes]
+        for done in itertools.count():
+            # The rounds beyond the usual ones share a further chance of that size among them.
+            tries = looks if done <= _MOST_ROUNDS else len(cases) * _MOST_ROUNDS_FOR_A_LARGE_GAIN
+            tried = [self._weighed(base, [change], tries, aim) for change in changes]
             # One that has already lost to a sure change of its kind is not worth confirming.
             sure = {each.kind: tried[changes.index(each)].ratio for each in best_of_each_kind(changes, tried, set())}
-            unsure = [
+            has_time = done < _MOST_ROUNDS and self._now() <= self._began + _CONFIRMING_ENDS
+            undecided = [
                 case
                 for change, case, entry in zip(changes, cases, tried, strict=True)
-                if entry.is_unsure and (entry.ratio or 0) > (sure.get(change.kind) or 0)
+                if (entry.ratio or 0) > (sure.get(change.kind) or 0)
+                if (entry.is_unsure and has_time) or entry.may_hide_a_large_gain
             ]
-            if not (unsure and rounds_left) or self._now() > self._began + _CONFIRMING_ENDS:
+            if not undecided or done == _MOST_ROUNDS_FOR_A_LARGE_GAIN:
                 break
-            again = dict.fromkeys([base, *unsure], 1 if aim == "latency" else _MORE_SAMPLES)
-            self.measure("Confirming", again, _CONFIRMING_ENDS)
+            again = dict.fromkeys([base, *undecided], 1 if aim == "latency" else _MORE_SAMPLES)
+            self.measure("Confirming", again, _CONFIRMING_ENDS if has_time else math.inf)
         return tried
 
     def together(self, base: Case, changes: Sequence[Change]) -> list[TriedChange]:
