@@ -1,16 +1,16 @@
 #!/bin/sh
-# Usage: endpoint.sh HERE THERE WINDOW_IN WINDOW_OUT ACKS RTO_MS INTERFACE[@GATEWAY]...
+# Usage: endpoint.sh HERE THERE WINDOW ACKS RTO_MS INTERFACE[@GATEWAY]...
 # Makes this namespace the end of one path per interface, numbered from 0, as in node.sh.
 # Each TCP flow starts with a window's bytes in flight; 0 leaves that to TCP. The cap holds on every
 # kernel if it is 65535 times a power of two, since it then fixes the window scale.
-# ACKS is usual; each, for one per segment; or plain, for one per segment and no SACK.
+# ACKS is usual; or plain, for one per segment and no SACK.
 # RTO_MS is TCP's least retransmission time-out.
 set -eu
-here=$1 there=$2 window=$3 window_out=$4 acks=$5 rto=$6
-shift 6
+here=$1 there=$2 window=$3 acks=$4 rto=$5
+shift 5
 
 options="rto_min ${rto}ms"
-[ "$window" -eq 0 ] || options="$options window $window initcwnd $((window_out / 1400)) initrwnd $((window / 1400))"
+[ "$window" -eq 0 ] || options="$options window $window initcwnd $((window / 1400)) initrwnd $((window / 1400))"
 [ "$acks" = usual ] || options="$options quickack 1"
 i=0
 for way in "$@"; do

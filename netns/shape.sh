@@ -23,9 +23,9 @@ if command -v nft >/dev/null; then
     done
 fi
 [ -z "$(ip -o link show group 8)" ] || ip link delete group 8
-# Loss must strike single packets, not the bundles that segmentation offload makes.
+# Loss and the shaper must meet single packets, not the bundles that segmentation offload makes.
 segments=65535
-[ "$loss" -eq 0 ] || segments=1
+[ "$loss" -eq 0 ] && [ "$rate" -eq 0 ] || segments=1
 ip link set "$interface" mtu "$mtu" gso_max_segs $segments
 
 lose_by_nftables() {
@@ -80,7 +80,7 @@ if [ "$place" = modem ]; then
     # Each packet goes round through a veth pair, and a copy that belongs to no socket comes back.
     ip link add name modem-in mtu "$mtu" up type veth peer name modem-out mtu "$mtu"
     ip link set modem-out up
-    nft -f - 2>/dev/null <<RULES || { ip link delete modem-in && lacks call "netem or Linux 5.16" sch_netem; }
+    nft -f - 2>/dev/null <<RULES || { ip link delete modem-in && lacks "a queue in the line" "netem or Linux 5.16" sch_netem; }
 table netdev modem {
     chain out { type filter hook egress device "$interface" priority 0; meta protocol ip meta mark 0 fwd to "modem-in"; }
     chain back { type filter hook ingress device "modem-out" priority 0; meta protocol ip meta mark set 1 dup to "$interface" drop; }

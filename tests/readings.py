@@ -7,8 +7,11 @@ from helpers import scenario
 from weaklink.cpu.predict import NodePrediction, predict
 from weaklink.emulation.host_cost import HostCost
 from weaklink.emulation.layout import NETWORK_HOSTS
+from weaklink.emulation.line import line_plan
+from weaklink.emulation.plan import Capacity
 from weaklink.emulation.planning import Host, emulation_plan
 from weaklink.measure.reading import Reading
+from weaklink.scenario.case import sender
 from weaklink.tools.clock import Instant
 from weaklink.tools.counters import Snapshot, Span
 from weaklink.tools.iperf3 import FlowResult, Window
@@ -39,6 +42,14 @@ def planned(lines="", *, device=100, peer=None, step=0, drift=1, least_slow_moti
         dict.fromkeys(nodes, drift),
         least_slow_motion,
     )
+
+
+def on_its_link(lines="", *, device=100, slow_motion=1):
+    """For CPUs that were found to carry so many Mbit/s."""
+    prediction = predict(scenario(f"cpu: atom-c2758\n{lines}").cases[0])
+    ratios = {sender(way): 1.1 for way in prediction.case.directions}
+    capacity = Capacity(device * 1e6, "device", {"device": 1}, ratios, 25e-9)
+    return line_plan(prediction, Host("x86_64"), capacity, slow_motion)
 
 
 def flow(direction, received, sent=None, *, path=0, silence=0, retransmits=0):

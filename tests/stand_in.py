@@ -40,6 +40,8 @@ class Attempt:
     frozen: tuple[str, ...] = ()  # the lanes whose traffic pauses
     granted: float = 1  # of each quota, by a busy host
     speed: float = 1  # of the case's lane, against what it should be
+    host_speed: float = 1  # of both lanes, against the calibration
+    answered: float = 1  # the share of the sample for which pings get answers
     interrupt: bool = False
 
 
@@ -85,6 +87,8 @@ class StandIn:
     openvpn: str = "2.6.14"
     fingerprint: str = ""  # by default, it follows the build's name and the version
     cpu: str = "A test"
+    host_facts: HostFacts | None = None  # by default, they follow that
+    unmasked_builds: tuple = ()  # which ignore a mask
     seconds: float = 0  # its clock
     plans: list = field(default_factory=list)  # of every attempt but calibration's
     calibrated: int = 0
@@ -122,11 +126,15 @@ class _Lab:
 
     def __init__(self, labs, spec):
         self._labs, self.spec, self.is_open = labs, spec, True
-        self.host_facts = HostFacts("x86_64", "6.1", labs.cpu, "v2", backend=labs.backend, cores=labs.cores)
-        self.host_facts = replace(self.host_facts, cores_used=spec.host_cores)
+        facts = labs.host_facts or HostFacts("x86_64", "6.1", labs.cpu, "v2", backend=labs.backend, cores=labs.cores)
+        self.host_facts = replace(facts, cores_used=spec.host_cores)
 
-    def tools(self, _build):
-        return self._labs.stock_tools()
+    def tools(self, build):
+        stock = self._labs.stock_tools()
+        return replace(stock, crypto_library="mbed TLS 3.6.2") if build in self._labs.unmasked_builds else stock
+
+    def mask_effect(self, build):
+        return 1 if build in self._labs.unmasked_builds else 5
 
     def is_whole(self):
         return True
@@ -152,7 +160,7 @@ class _Lab:
         return replace(own, twin=twins[0] if twins else None)
 
     def _cost(self, lane, attempt):
-        usual = COST / self._labs.host_speed
+        usual = COST / self._labs.host_speed / attempt.host_speed
         if lane.lane == CASE_LANE:
             return usual * self._labs.cost(lane.case, self.spec.build) / attempt.speed
         if lane.second_lane is SecondLane.TWIN:
@@ -216,12 +224,16 @@ class _Lane:
             for path in paths
         ]
         count = max(2, round(seconds / allowances.ping_interval_seconds(plan)))
-        pings = [[(number, self._round_trip_ms()) for number in range(1, count + 1)] for _ in paths]
-        return Reading(plan, span, flows, pings, dict.fromkeys(self._bytes_s, 1 if plan.case.compresses else None))
+        answered = range(1, round(count * self._attempt.answered) + 1)
+        pings = [[(number, self._round_trip_ms()) for number in answered] for _ in paths]
+        compressed = dict.fromkeys(self._bytes_s, 1 if plan.case.compresses else None)
+        return Reading(plan, span, flows, pings, compressed, pings_sent=[count] * len(paths))
 
     def _round_trip_ms(self):
-        """A full line adds its queue, unless that is managed."""
+        """A full line adds its queue, unless that is managed. So does a full CPU."""
         plan = self.plan
+        if plan.limited and (plan.case.call or plan.case.traffic == "udp"):
+            return 1 + 1000 * (plan.round_trip_seconds + sum(queues.held_seconds(plan, way) for way in self._bytes_s))
         full = [way for way, rate in self._bytes_s.items() if rate >= self._line[way] and plan.case.queueing == "fifo"]
         queued = sum(8 * queues.line_bytes(plan, sender(way)) / plan.link_bits_s[sender(way)] for way in full)
         return 1 + 1000 * (plan.round_trip_seconds + queued)

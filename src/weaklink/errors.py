@@ -34,6 +34,10 @@ class Unsupported(HostError):
     """This host cannot run one case. The others still run."""
 
 
+class Withheld(Unsupported):
+    """A sample ran, but its rate cannot be trusted. Another may do better."""
+
+
 class SampleError(WeaklinkError):
     """What ran was not what was asked for, or did not finish. It fails one case."""
 

@@ -23,12 +23,9 @@ wire() { inside "$1" sh "$ROOT/netns/$2" "${@:3}"; }
     [ -z "$(inside "$near" ip route show default)" ]
 }
 
-@test "transport.sh sets cubic, and turns delayed acknowledgements off and on" {
-    wire "$near" transport.sh wan 10.0.0.0/24 each 400
-    [[ $(inside "$near" ip route get 10.0.0.2) == *"rto_min lock 400ms"*"quickack 1 congctl cubic"* ]]
-    wire "$near" transport.sh wan 10.0.0.0/24 usual 200
-    run -0 inside "$near" ip route get 10.0.0.2
-    [[ $output == *"congctl cubic"* && $output != *"quickack 1"* ]]
+@test "transport.sh sets the congestion control and the time-out" {
+    wire "$near" transport.sh wan 10.0.0.0/24 cubic 400
+    [[ $(inside "$near" ip route get 10.0.0.2) == *"rto_min lock 400ms"*"congctl cubic"* ]]
     inside "$near" ping -c1 -W2 10.0.0.2
 }
 
@@ -79,12 +76,26 @@ wire() { inside "$1" sh "$ROOT/netns/$2" "${@:3}"; }
 
 @test "a bond leaves no rule behind for the next wiring" {
     wire "$near" node.sh 1 2 tap 2 1 1500 500 yes
-    wire "$near" endpoint.sh 1 2 65535 65535 plain 200 bond
+    wire "$near" endpoint.sh 1 2 65535 plain 200 bond
     wire "$near" node.sh 1 2 tun 1 1 1500 500 no
     [ -z "$(inside "$near" nft list tables)" ]
 }
 
 @test "endpoint.sh fixes the TCP window" {
-    wire "$near" endpoint.sh 1 2 65535 131070 usual 800 wan
-    [[ $(inside "$near" ip route show 10.2.0.2) == *"src 10.1.0.2 window 65535"*"initcwnd 93"*"rto_min lock 800ms"* ]]
+    wire "$near" endpoint.sh 1 2 65535 usual 800 wan
+    [[ $(inside "$near" ip route show 10.2.0.2) == *"src 10.1.0.2 window 65535"*"initcwnd 46"*"rto_min lock 800ms"* ]]
+}
+
+@test "fill-datagrams.sh overwrites each stream's buffer, once all have been made" {
+    cd "$BATS_TEST_TMPDIR"
+    echo "the payload, for all streams alike" >payload
+    head -c 35 /dev/zero >iperf3.first
+    exec 8<>iperf3.first
+    rm iperf3.first
+    sender=$BASHPID
+    [ -z "$(sh "$ROOT/netns/fill-datagrams.sh" payload 1 "$sender")" ]
+    printf 'random' >&8
+    [ -z "$(sh "$ROOT/netns/fill-datagrams.sh" payload 2 "$sender")" ]
+    [ "$(sh "$ROOT/netns/fill-datagrams.sh" payload 1 "$sender")" = filled ]
+    cmp payload "/proc/$sender/fd/8"
 }

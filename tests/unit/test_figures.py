@@ -10,6 +10,7 @@ from weaklink.emulation.plan import SecondLane
 from weaklink.emulation.planning import pair_plan
 from weaklink.errors import SampleError
 from weaklink.measure import overload
+from weaklink.measure.doubts import disturbance
 from weaklink.measure.figures import sample_from
 from weaklink.measure.proof import verify
 
@@ -33,29 +34,17 @@ def test_slow_motion_and_rounded_quotas_leave_the_figure_alone():
     assert (sample.mbit_s, sample.slow_motion, sample.pace_correction) == pytest.approx((2, 1, 1 / 32))
 
 
-def test_a_full_link_is_not_corrected_and_no_correction_passes_it():
-    full = sample_from(read(planned("link_rate: 22mbit"), 20, 70, spent=0.3))
-    assert (full.mbit_s, full.bottleneck, full.link_percent) == (pytest.approx(20), "link", pytest.approx(100))
-    assert sample_from(read(planned("link_rate: 88mbit"), 60, 60)).mbit_s == pytest.approx(80)
-
-
 @pytest.mark.parametrize(
-    ("twin", "spent", "note"), [(55, 1, None), (160, 0.95, None), (80, 0.8, "too busy"), (3, 1, "kept changing")]
+    ("twin", "spent", "cause"), [(55, 1, ""), (160, 0.95, ""), (80, 0.8, "too busy"), (45, 1, "kept changing")]
 )
-def test_a_starved_or_wild_twin_marks_its_sample(twin, spent, note):
-    sample = sample_from(read(planned(), twin, twin, twin_spent=spent))
-    assert (sample.bottleneck, [note in each for each in sample.notes]) == (
-        ("host", [True]) if note else ("device", [])
-    )
+def test_a_starved_twin_or_a_large_correction_disturbs_a_sample(twin, spent, cause):
+    found = disturbance(read(planned(), twin, twin, twin_spent=spent))
+    assert cause in found if cause else found is None
 
 
-def test_one_full_direction_leaves_the_other_its_correction():
-    plan = planned("link_rate: 330mbit/11mbit\ndirection: both")
-    sample = sample_from(read(plan, 10, 70, back_mbit_s=60))  # on a host that is 30% slow
-    assert (sample.send_mbit_s, sample.receive_mbit_s, sample.mbit_s) == pytest.approx((10, 90, 100))
-    assert sample.bottleneck == "device"
-    idle = sample_from(read(planned("link_rate: 44mbit/11mbit\ndirection: both"), 10, 70, back_mbit_s=40, spent=0.7))
-    assert (idle.mbit_s, idle.bottleneck) == (pytest.approx(50), "link")
+def test_both_directions_get_one_correction():
+    sample = sample_from(read(planned("direction: both"), 10, 70, back_mbit_s=60))  # on a host that is 30% slow
+    assert (sample.send_mbit_s, sample.receive_mbit_s) == pytest.approx((10 / 0.7, 60 / 0.7))
 
 
 def test_a_burst_more_or_less_at_the_windows_edge_does_not_count():

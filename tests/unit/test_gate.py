@@ -108,7 +108,7 @@ def test_a_broken_build_fails_and_a_broken_base_proves_nothing():
 
 
 def test_a_busy_host_gives_no_verdict():
-    (case,) = gate(StandIn(lambda *_: BUSY), CASE, CASE, "--budget", "20s", expect=4)["cases"]
+    (case,) = gate(StandIn(lambda *_: BUSY), CASE, CASE, "--budget", "20s", expect=3)["cases"]
     assert "too busy" in case["note"]
 
 

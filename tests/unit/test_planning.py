@@ -3,12 +3,11 @@
 import pytest
 from helpers import scenario
 from hypothesis import given, strategies
-from readings import Everything, planned
+from readings import on_its_link, planned
 
 from weaklink.cpu.predict import predict
-from weaklink.emulation import allowances
+from weaklink.emulation import allowances, tcp
 from weaklink.emulation.duration import sample_seconds
-from weaklink.emulation.planning import Host, emulation_plan, is_link_bound, link_bound_plan
 from weaklink.errors import Unsupported
 from weaklink.lab import wiring
 from weaklink.scenario.case import Case
@@ -35,12 +34,13 @@ def test_a_quota_is_the_hosts_cost_over_the_profiles():
 
 def test_slow_motion_scales_quotas_rates_and_delays_alike():
     # Four tunnels and the twin would take 5 × 12.5 MB/s × 25 ns = 1.56 host cores.
-    plan = planned("tunnels: 4\nlink_rate: 600mbit/300mbit\nlink_delay: 10ms")
+    plan = planned("tunnels: 4", least_slow_motion=2)
     assert (plan.slow_motion, len(plan.quotas)) == (3, 4)
     assert plan.quotas["device-core-3"].share == pytest.approx(0.125 / 3, rel=1e-3)
-    assert plan.link_bits_s == pytest.approx({"device": 100e6, "peer": 200e6})
-    assert plan.round_trip_seconds == pytest.approx(0.06)
     assert planned(least_slow_motion=5).slow_motion == 5
+    line = on_its_link("link_rate: 600mbit/300mbit\nlink_delay: 10ms\nlink_jitter: 2ms", device=400, slow_motion=3)
+    assert line.link_bits_s == pytest.approx({"device": 100e6, "peer": 200e6})
+    assert (line.round_trip_seconds, line.jitter_seconds) == pytest.approx((0.06, 0.006))
 
 
 @given(strategies.floats(0.5, 3000), strategies.none() | strategies.floats(5, 3000), strategies.integers(1, 8))
@@ -53,26 +53,46 @@ def test_an_engine_that_rounds_is_given_nothing_to_round(device, peer, tunnels):
     assert {100 * quota.quota_us % quota.period_us for lane in plan.lanes for quota in lane.quotas.values()} == {0}
     in_the_lab = min(node.cores * node.quota.share * 8 / 10e-9 for node in plan.nodes.values() if node.quota)
     assert in_the_lab * plan.time_scale == pytest.approx(1e6 * min(device * tunnels, peer or 1e9))
-    assert plan.link_bits_s["device"] * plan.time_scale == pytest.approx(100e6)
 
 
 def test_slow_motion_stretches_tcps_time_out_and_the_sample_with_it():
-    plans = [planned("link_loss: 3%\nproto: tcp", least_slow_motion=k) for k in (1, 20)]
+    plans = [on_its_link("link_loss: 3%\nproto: tcp", slow_motion=k) for k in (1, 20)]
     assert list(map(allowances.time_out_seconds, plans)) == pytest.approx([0.2, 4])
     assert [sample_seconds(plan, 1) for plan in plans] == pytest.approx([2, 40])
     assert "4000" in map(str, dict(wiring.path_steps(plans[1], with_loss=True))["endpoint"]["device-lan"])
     assert "4000" in map(str, dict(wiring.path_steps(plans[1], with_loss=True))["transport"]["device"])
     with pytest.raises(Unsupported, match="a sample would take"):
-        sample_seconds(planned("link_rate: 100kbit\ntraffic: udp\ndatagram_bytes: 60000", least_slow_motion=20), None)
+        sample_seconds(on_its_link("link_rate: 100kbit\ntraffic: udp\ndatagram_bytes: 60000", slow_motion=20), None)
 
 
-def test_a_far_slower_link_needs_no_twin_and_no_slow_motion():
-    prediction = predict(scenario("cpu: pi5\nlink_rate: 50mbit").cases[0])
-    givens = (prediction, Host("x86_64"), Everything(), {"device": 1})
-    assert is_link_bound(prediction)
-    assert emulation_plan(*givens).slow_motion > 1
-    assert ((plan := link_bound_plan(*givens)).slow_motion, plan.twin, plan.limited) == (1, None, True)
-    assert not is_link_bound(predict(scenario("cpu: pi5\nlink_rate: 50mbit\ncompression: lz4\npayload: zero").cases[0]))
+@pytest.mark.parametrize(
+    ("lines", "shaped", "as_cpu"),
+    [
+        ("link_rate: 50mbit", (50, 50), []),
+        ("link_delay: 10ms", (110, 1000), ["device"]),
+        ("link_delay: 10ms\ndirection: receive", (1000, 110), ["peer"]),
+        ("link_delay: 10ms\ndirection: both", (57.6, 57.6), ["device", "peer"]),
+        ("link_rate: 300mbit/10mbit\ndirection: both", (10, 105.3), ["peer"]),
+    ],
+)
+def test_on_its_link_a_shaper_stands_for_the_cpu_where_that_is_slower(lines, shaped, as_cpu):
+    plan = on_its_link(lines)
+    assert [rate / 1e6 for rate in plan.link_bits_s.values()] == pytest.approx(shaped, rel=0.01)
+    assert (plan.quotas, plan.twin, list(filter(plan.is_shaped_as_cpu, plan.nodes))) == ({}, None, as_cpu)
+
+
+@pytest.mark.parametrize(
+    ("loss", "delay", "k", "control"), [(1, 20, 3, "cubic"), (0.1, 40, 3, "reno"), (0.01, 100, 1, "cubic")]
+)
+def test_slow_motion_never_lets_cubic_grow_faster_than_it_would(loss, delay, k, control):
+    plan = on_its_link(f"link_loss: {loss}%\nlink_delay: {delay}ms", slow_motion=3)
+    assert (plan.slow_motion, tcp.congestion_control(plan)) == (k, control)
+
+
+def test_a_sample_holds_several_of_a_rare_loss():
+    plan = on_its_link("link_loss: 0.01%\nlink_delay: 20ms")
+    packets = sample_seconds(plan, 0.5) * tcp.loss_ceiling_bits_s(plan.case) / 8 / 1440
+    assert packets > 5 / 0.0001
 
 
 def test_a_sample_is_sized_to_its_case():
@@ -83,7 +103,7 @@ def test_a_sample_is_sized_to_its_case():
     )
     sped_up = planned(device=0.5)
     assert (sped_up.period_seconds, sample_seconds(sped_up, None)) == pytest.approx((0.025, 0.5))
-    tiny, slow_link = planned("link_delay: 1ms", device=2), planned("link_rate: 100kbit")
+    tiny, slow_link = planned("link_delay: 1ms", device=2), on_its_link("link_rate: 100kbit")
     assert tiny.period_seconds == pytest.approx(0.8)
     assert sample_seconds(tiny, None) > 15 * 0.8 > sample_seconds(tiny, 2) > 5 * 0.8
     assert allowances.time_out_seconds(tiny) > 0.8
@@ -91,14 +111,13 @@ def test_a_sample_is_sized_to_its_case():
     assert allowances.window_bytes(slow_link) * 8 / 100e3 < 1 < allowances.ping_interval_seconds(slow_link)
 
 
-def test_on_an_uneven_link_the_faster_way_has_the_window_to_wait_out_the_slower_ways_queue():
-    plan = planned("link_rate: 300mbit/10mbit\ndirection: both")
-    up, down = (allowances.window_bytes(plan, way) for way in ("send", "receive"))
-    assert down / up >= 90 / 10
+@pytest.mark.parametrize("lines", ["link_rate: 300mbit/10mbit\ndirection: both", "link_loss: 2%", "txqueuelen: 30"])
+def test_the_lab_fixes_no_window_that_would_decide_the_figure(lines):
+    assert allowances.window_bytes(on_its_link(lines)) == 0
 
 
 def test_tcps_window_covers_the_path_and_every_queue_holds_it():
-    near, far, crowd = (planned(lines) for lines in ("", "link_delay: 50ms", "layout: server\ntunnels: 64"))
+    near, crowd, far = planned(), planned("layout: server\ntunnels: 64"), on_its_link("link_delay: 50ms")
     assert (allowances.window_bytes(near), allowances.spare_buffer(near, "peer")) == (65535, None)
     window = allowances.window_bytes(far)
     assert 1_250_000 < window < 4 * 1_250_000  # 100 Mbit/s for 100 ms
@@ -106,4 +125,4 @@ def test_tcps_window_covers_the_path_and_every_queue_holds_it():
     assert allowances.spare_buffer(far, "peer") > window
     assert allowances.warm_up_seconds(far) > 0.5 > allowances.warm_up_seconds(near)
     assert allowances.window_bytes(crowd) < 10_000
-    assert [allowances.acks(planned(f"layout: bond\nlink_loss: {loss}%")) for loss in (0, 1)] == ["plain", "each"]
+    assert [allowances.acks(planned(f"layout: bond\ntunnels: {count}")) for count in (1, 2)] == ["usual", "plain"]

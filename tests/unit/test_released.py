@@ -77,7 +77,8 @@ def test_a_stored_run_resumes_with_its_own_scenario_and_profile(release, aged):
     shard = copied(release, aged) / "shard-1"
     with closing(sqlite3.connect(shard / "run.sqlite")) as connection, connection:
         connection.execute("DELETE FROM samples WHERE mbit_s")
-    labs = StandIn(fingerprint=read_run(shard).facts.build.fingerprint)
+    facts = read_run(shard).facts
+    labs = StandIn(fingerprint=facts.build.fingerprint, host_facts=facts.host)
     weaklink("run", "old/sharded.yaml", "--shard", "1/2", "--out", shard, "--resume", labs=labs)
     new, kept = summary(shard)
     assert (len(labs.plans), new["samples"], new["path_mtu"]) == (1, "1", "1500")

@@ -1,5 +1,6 @@
 """The stop rule, retries, budgets and jobs, on the stand-in."""
 
+import itertools
 import json
 import re
 import threading
@@ -67,7 +68,8 @@ AGAIN = failing(RetryableError("it hung"))
         ([AGAIN, AGAIN, AGAIN], "failed", "", "it hung"),
         ([STALLED] * 3, "failed", "", "traffic stalled"),
         ([AGAIN, BUSY, AGAIN, AGAIN, STEADY], "ok", "device", ""),
-        ([BUSY] * 3, "ok", "host", "too busy"),
+        ([BUSY] * 3 + [STEADY], "ok", "device", ""),
+        ([BUSY] * 6, "skipped", "", "too busy"),
         ([failing(SampleError("it crashed"))], "failed", "", "it crashed"),
         ([failing(Unsupported("no netem"))], "skipped", "", "no netem"),
     ],
@@ -119,8 +121,13 @@ def test_a_case_that_the_budget_never_reached_is_no_success():
     assert sorted(row["samples"] for row in rows) == [0, 1]
 
 
+def mostly_busy():
+    attempts = itertools.cycle([BUSY, BUSY, STEADY])
+    return lambda *_: next(attempts)
+
+
 @pytest.mark.parametrize(
-    "play", [in_turn(), noisy(0.15), lambda *_: BUSY], ids=["a steady host", "a noisy one", "a busy one"]
+    "play", [in_turn(), noisy(0.15), mostly_busy()], ids=["a steady host", "a noisy one", "a busy one"]
 )
 def test_progress_is_true(play):
     _, said = run(labs := StandIn(play), "cpu: [pi4, gx-412tc]\nproto: [udp, tcp]")

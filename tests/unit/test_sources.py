@@ -66,7 +66,7 @@ def test_the_twin_is_stock_in_all_that_is_measured():
         ("cpu: pi4\ncipher: BF-CBC\nkeying: static\ndirection: receive", {"keying": "tls", "direction": "send"}),
         ("cpu: pi5\npeer_cpu: pentium4", {"direction": "receive"}),  # the slower one sends
         ("cpu: pi4\npeer_cpu: same\ndirection: receive", {"direction": "receive"}),  # the mirror image of sending
-        ("cpu: pi4\nlayout: server\ntunnels: 20", {"streams": 20, "tunnels": 1}),
+        ("cpu: pi4\nlayout: server\ntunnels: 20", {"layout": "server", "tunnels": 20}),
     ],
 )
 def test_the_twin_is_what_the_profiles_figure_stands_for(lines, expected):

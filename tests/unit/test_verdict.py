@@ -4,7 +4,8 @@ import numpy
 import pytest
 from scipy import stats
 
-from weaklink.errors import SampleError, Unsupported
+from weaklink.errors import SampleError, Unsupported, Withheld
+from weaklink.results.metrics import LATENCY
 from weaklink.results.sample import Outcome, Sample
 from weaklink.results.sequential import evidence_above
 from weaklink.results.statistics import Estimate
@@ -35,7 +36,9 @@ def played(rule, turn):
         ({}, [taken(100, stalls=1), taken(100, stalls=1)], PASS, 3, "3 of the candidate, 3 of the base"),
         ({}, [taken(95), taken(100)], INCONCLUSIVE, 80, "the budget ran out"),
         ({"budget_seconds": 15}, [taken(100), taken(100)], INCONCLUSIVE, 2, "the budget ran out"),
-        ({}, [taken(50, "host"), taken(100)], INCONCLUSIVE, 80, "too busy in 80 pairs"),
+        ({}, [Outcome(problem=Withheld("too busy")), taken(100)], UNSUPPORTED, 2, "too busy"),
+        ({}, [taken(100), Outcome(problem=Withheld("too busy"))], UNSUPPORTED, 2, "too busy"),
+        ({"metric": LATENCY}, [taken(100), taken(100)], INCONCLUSIVE, 2, ""),
         ({}, [Outcome(problem=SampleError("it crashed")), taken(100)], FAILED, 1, "it crashed"),
         ({}, [Outcome(problem=Unsupported("no netem")), taken(100)], UNSUPPORTED, 1, "no netem"),
         ({}, [taken(100), Outcome(problem=SampleError("it crashed"))], INCONCLUSIVE, 1, "the base did not run"),

@@ -4,10 +4,10 @@ import hashlib
 import json
 from dataclasses import astuple
 
-from weaklink.cpu import cores, fit, payload, reference, stock
+from weaklink.cpu import cores, fit, payload, reference
 from weaklink.cpu.payload import Payload
 from weaklink.cpu.work import work_per_byte
-from weaklink.scenario.case import Case
+from weaklink.scenario.case import MAX_TUNNELS, Case
 
 _DIGITS = 9  # so that no host's last bit counts
 _NEWEST_INSTRUCTIONS = ("simd", "aes", "clmul", "sha")
@@ -32,7 +32,7 @@ def constants_fingerprint() -> str:
         [[core.mbit_s_per_ghz, core.instructions, core.software, core.hardware] for core in kinds.values()],
         [[costs[name].tolist() for name in sorted(costs)] for costs in curves],
         [sorted(work_per_byte(case, Payload("text", 0.5), "both").values()) for case in _CASES],
-        [reference.REFERENCE_MHZ_OF_SMALL_CORE, *fit.constants(), *payload.constants(), stock.MOST_FLOWS],
+        [reference.REFERENCE_MHZ_OF_SMALL_CORE, *fit.constants(), *payload.constants(), MAX_TUNNELS],
     ]
     rounded = json.loads(json.dumps(numbers), parse_float=lambda text: f"{float(text):.{_DIGITS}g}")
     return hashlib.sha256(json.dumps(rounded).encode()).hexdigest()[:16]

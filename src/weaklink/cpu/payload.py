@@ -2,6 +2,7 @@
 
 import hashlib
 import random
+import statistics
 import zlib
 from dataclasses import dataclass
 from functools import cache, cached_property
@@ -16,6 +17,7 @@ _PACKETS_EXAMINED = 200
 _LIKE_ZEROS, _LIKE_RANDOM = 0.1, 0.9  # compressed size ÷ size
 _LZO_PER_DEFLATE = 1.35  # assumed: LZO and LZ4 pack about a third less tightly
 _RATIO_OF_ZEROS = 0.02
+_MIXTURES = 20
 _WORDS = """
 the of and to in that is for it with as was on be at by this from or have not are but which they one all
 their there been when will more would about other into could time these first only after people between
@@ -33,6 +35,16 @@ class Payload:
     @cached_property
     def digest(self) -> str:
         return hashlib.sha256(self.content).hexdigest()
+
+    def datagram(self, size: int) -> bytes:
+        """Returns so many bytes that compress as the whole does on average, since iperf3 repeats one datagram."""
+        if not self.content:
+            return bytes(size) if self.kind == "zero" else random.Random(0).randbytes(size)
+        pieces = sorted((each for each in _packets(self.content, size) if len(each) == size), key=_packed_size)
+        # A file may hold only the very compressible and the incompressible.
+        mixed = [pieces[0][:cut] + pieces[-1][cut:] for cut in range(0, size, max(1, size // _MIXTURES))]
+        mean = statistics.fmean(min(size, _packed_size(each)) for each in pieces)
+        return min([*pieces, *mixed], key=lambda each: abs(min(size, _packed_size(each)) - mean))
 
 
 def constants() -> list[float]:
@@ -58,9 +70,14 @@ def file_payload(path: Path) -> Payload:
     return _examined(content * max(1, _TEXT_BYTES // len(content)))
 
 
+def _packets(content: bytes, size: int) -> list[bytes]:
+    """Returns some from all over it."""
+    stride = max(size, len(content) // _PACKETS_EXAMINED)
+    return [content[start : start + size] for start in range(0, len(content), stride)]
+
+
 def _examined(content: bytes) -> Payload:
-    stride = max(_PACKET_BYTES, len(content) // _PACKETS_EXAMINED)
-    packets = [content[start : start + _PACKET_BYTES] for start in range(0, len(content), stride)]
+    packets = _packets(content, _PACKET_BYTES)
     ratio = sum(min(len(packet), _packed_size(packet)) for packet in packets) / sum(map(len, packets))
     return Payload("random" if ratio > _LIKE_RANDOM else "zero" if ratio < _LIKE_ZEROS else "text", ratio, content)
 

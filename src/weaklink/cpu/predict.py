@@ -56,10 +56,16 @@ class NodePrediction:
     cores: int  # that the case can use
     seconds_per_byte: float  # of payload, on one of them
     instructions: frozenset[str]
+    bond_factor: float = 1  # what a bond's acknowledgements add to that
 
     @property
     def bits_s(self) -> float:
         return 8 * self.cores / self.seconds_per_byte
+
+    @property
+    def stock_seconds_per_byte(self) -> float:
+        """The lab measures what a bond adds, so its quotas must leave that out."""
+        return self.seconds_per_byte / self.bond_factor
 
 
 @dataclass(frozen=True, slots=True)
@@ -72,6 +78,11 @@ class Prediction:
     stock: Case  # what the rate stands for
 
     @property
+    def is_emulated(self) -> bool:
+        """Whether it runs under a CPU's limit. A quota would not slow ping's lone packets, so ping does not."""
+        return bool(self.nodes) and self.case.traffic != "ping"
+
+    @property
     def is_stock(self) -> bool:
         """Then, with the stock OpenVPN and while a CPU is the limit, the lab's figure is this one by construction."""
         return bool(self.nodes) and replace(self.case, link_rate=None) == self.stock
@@ -80,6 +91,10 @@ class Prediction:
     def bits_s(self) -> float:
         """What the CPUs manage with stock settings, whatever the link carries."""
         return min((node.bits_s for node in self.nodes.values()), default=math.inf)
+
+    @property
+    def stock_bits_s(self) -> float:
+        return min((node.bits_s * node.bond_factor for node in self.nodes.values()), default=math.inf)
 
 
 def predict(case: Case, catalogue: Catalogue | None = None) -> Prediction:
@@ -116,6 +131,9 @@ def predict(case: Case, catalogue: Catalogue | None = None) -> Prediction:
         for node, cpu in cpus.items()
         for way in [_seen_by(node, stock.direction)]
     }
+    for node, cpu in cpus.items() if case.layout == "bond" else ():
+        plain = cpu.seconds_per_byte(stock, payload, _seen_by(node, stock.direction))
+        nodes[node] = replace(nodes[node], bond_factor=nodes[node].seconds_per_byte / plain)
     found = [
         cpu.evidence(each.but(direction=_seen_by(node, case.direction)), payload)
         for node, cpu in cpus.items()

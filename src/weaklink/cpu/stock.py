@@ -3,14 +3,12 @@
 from weaklink.scenario.algorithms import works_with_static_key
 from weaklink.scenario.case import MODELLED, MODELLED_COMPRESSION, Case, having
 
-MOST_FLOWS = 64  # by then the windows are at their smallest
-
 
 def stock_case(case: Case, figure: Case) -> Case:
     """What is measured takes its value from `figure`, a case of those that the profile is fitted to."""
     static = figure.keying == "static" and all(map(works_with_static_key, case.ciphers))
     modelled = {name: getattr(case, name) for name in having(MODELLED)}
-    return (
+    stock = (
         Case(**modelled)
         .but(
             cipher=case.ciphers[0],
@@ -19,10 +17,11 @@ def stock_case(case: Case, figure: Case) -> Case:
             traffic="udp" if case.traffic == "udp" else "tcp",
             keying="static" if static else "tls",
             direction=figure.direction,
-            # The model counts a bond's acknowledgements, so the lab must not count them again.
-            layout="bond" if case.layout == "bond" and case.tunnels > 1 else "parallel",
-            # The lab gives many clients small windows, which draw more acknowledgements than real ones would.
-            streams=min(MOST_FLOWS, len(case.clients_of(0))) if case.traffic == "tcp" else 1,
         )
         .normalised()
     )
+    if case.layout != "server":
+        return stock
+    # Waking each client's process costs a server here far more than OpenVPN's own care of it. No real one pays that.
+    clients = {"layout": "server", "keying": "tls", "tunnels": case.clients_each} if case.clients_each > 1 else {}
+    return stock.but(direction=case.direction, **clients)

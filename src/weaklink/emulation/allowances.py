@@ -3,9 +3,10 @@
 import math
 from dataclasses import dataclass
 
-from weaklink.emulation import queues
+from weaklink.emulation import queues, tcp
 from weaklink.emulation.plan import Plan
-from weaklink.scenario.case import NODES, other, sender
+from weaklink.scenario.case import NODES, Case, sender
+from weaklink.scenario.framing import tcp_packet_bytes
 
 # Fits a default UDP socket buffer, so that TCP fills the tunnel without losses that a stall would cause.
 UNSCALED_WINDOW = 65535
@@ -15,10 +16,12 @@ _SMALLEST_WINDOW, _LARGEST_WINDOW_SCALE = 8192, 13
 _LONGEST_WINDOW_SECONDS = 0.25  # a slow link would queue a full window for so long that TCP timed out
 _HEADROOM = 1.5  # over what is in flight, in windows and in the link's queue
 _BEST_COMPRESSION = 50  # zeros
-_SEGMENT_BYTES = 1350  # in a stock tunnel
+_EVEN_WITHIN = 1.1  # of one direction's rate to the other's
+_SHORTEST_QUEUE_MARGIN = 1.25
 _DEFAULT_BUFFER_PACKETS = 64  # what a default socket buffer surely holds
 _SPARE_BUFFER_BYTES = 2**24
 _RAMP_FIXED, _RAMP_FREE = 5, 40  # round trips until TCP is up to speed, with a fixed window and without
+_LOSSES_TO_FORGET = 4  # the window that TCP began with
 _PATIENCE_SECONDS, _PATIENCE_ROUND_TRIPS, _PATIENCE_PERIODS, _PATIENCE_WITH_LOSS = 10, 30, 30, 3
 _BURST_PERIODS, _BURST_SECONDS, _FRAME_SLACK_BYTES = 1.2, 0.005, 100  # the shaper's bucket, under a quota and not
 _LEAST_TIME_OUT_SECONDS, _TIME_OUT_PERIODS = 0.2, 4  # the first is Linux's
@@ -38,60 +41,61 @@ class Shaping:
     queue_bytes: int = 0
 
 
-def window_bytes(plan: Plan, direction: str | None = None) -> int:
-    """Each TCP flow's window, by default the largest: near what the path needs. 0 leaves it to TCP."""
-    if direction not in plan.case.directions:
-        return max(window_bytes(plan, way) for way in plan.case.directions)
-    case, link = plan.case, plan.link_bits_s[sender(direction)]
-    round_trip = plan.round_trip_seconds + _queue_on_the_way_back_seconds(plan, direction)
+def short_queues(case: Case) -> list[str]:
+    """Returns the settings that make a queue in front of OpenVPN too short for the least window that a quota needs."""
+    if case.traffic != "tcp" or not case.tunnels:
+        return []
+    windows = min(_MOST_FULL_WINDOWS, case.streams * case.clients_each)
+    needed = _SHORTEST_QUEUE_MARGIN * windows * UNSCALED_WINDOW / tcp_packet_bytes(case)
+    return [name for name, packets in queues.given_packets(case).items() if packets < needed]
+
+
+def fills_queues(plan: Plan) -> bool:
+    """Whether TCP is left to fill the line's queues, and the lab waits for that.
+
+    Both ways on an uneven link, each direction's acknowledgements wait in the other's queue. Any window that the lab
+    fixed would then decide how they share it.
+    """
+    slower, faster = sorted(plan.link_bits_s.values())
+    is_uneven = plan.case.direction == "both" and plan.case.traffic == "tcp" and faster > _EVEN_WITHIN * slower
+    return plan.case.call or is_uneven
+
+
+def window_bytes(plan: Plan) -> int:
+    """Each TCP flow's window: near what the path needs. 0 leaves it to TCP."""
+    case, round_trip = plan.case, plan.round_trip_seconds + 2 * plan.jitter_seconds
+    link = min(plan.link_bits_s[sender(way)] for way in case.directions)
     bytes_s = min(plan.expected_bits_s, link * (_BEST_COMPRESSION if case.compresses else 1)) / 8
     is_slow_link = link / 8 * _LONGEST_WINDOW_SECONDS < UNSCALED_WINDOW
-    is_uneven = case.direction == "both" and len(set(plan.link_bits_s.values())) > 1
-    needs_one = plan.limited or is_slow_link or is_uneven or (round_trip and math.isfinite(bytes_s))
-    if case.traffic != "tcp" or case.call or not needs_one:
+    needs_one = plan.on_one_core or is_slow_link or (round_trip and math.isfinite(bytes_s))
+    # A fixed window would also hold TCP back while it mends a loss.
+    loss_decides = case.link_loss.percent and (not round_trip or tcp.seconds_between_losses(plan))
+    if case.traffic != "tcp" or not needs_one or fills_queues(plan) or short_queues(case) or loss_decides:
         return 0
     if (carried := bytes_s * (_LONGEST_WINDOW_SECONDS + _HEADROOM * round_trip)) < UNSCALED_WINDOW and is_slow_link:
         return max(_SMALLEST_WINDOW, round(carried / plan.flow_count))
     on_the_wire = bytes_s * (_HEADROOM * round_trip + plan.period_seconds) if round_trip else 0
-    needed = (on_the_wire * len(case.directions) + UNSCALED_WINDOW * _processes(plan)) / plan.flow_count
-    if acks(plan) == "plain" and not round_trip:
+    # With less, a quota's bursts empty a tunnel over TCP, which then idles until a delayed acknowledgement comes.
+    in_each_process = UNSCALED_WINDOW * (2 if case.proto == "tcp" and plan.limited else 1)
+    needed = (on_the_wire * len(case.directions) + in_each_process * _processes(plan)) / plan.flow_count
+    if acks(plan) == "plain":
         needed = min(needed, _MOST_BONDED_WINDOWS * UNSCALED_WINDOW)
     if needed < UNSCALED_WINDOW / _MOST_FULL_WINDOWS:
         return max(_SMALLEST_WINDOW, round(needed * _MOST_FULL_WINDOWS))
     return UNSCALED_WINDOW << min(_LARGEST_WINDOW_SCALE, max(0, math.ceil(math.log2(needed / UNSCALED_WINDOW))))
 
 
-def _queue_on_the_way_back_seconds(plan: Plan, direction: str) -> float:
-    """On an uneven link, the slower way's traffic waits in its queue, and the other's acknowledgements with it."""
-    link, back = (plan.link_bits_s[node] for node in (sender(direction), other(sender(direction))))
-    if plan.case.direction != "both" or back >= min(link, plan.expected_bits_s / 2):
-        return 0
-    (slower,) = set(plan.case.directions) - {direction}
-    return 8 * window_bytes(plan, slower) * plan.flow_count / 2 / back
-
-
 def loaded_round_trip_seconds(plan: Plan) -> float:
-    if plan.case.call:
-        return plan.round_trip_seconds + sum(queues.held_seconds(plan, way) for way in plan.case.directions)
-    return plan.round_trip_seconds + max(_queue_on_the_way_back_seconds(plan, way) for way in plan.case.directions)
+    held = sum(queues.held_seconds(plan, way) for way in plan.case.directions) if fills_queues(plan) else 0
+    return plan.round_trip_seconds + held
 
 
 def acks(plan: Plan) -> str:
     """Emulated cores take turns, which reorders a bond's packets far more deeply than real cores would.
 
-    TCP with SACK would take that for loss. Reordered segments are each acknowledged, so the twin's are too.
+    TCP with SACK would take that for loss.
     """
-    if plan.case.layout != "bond" or not plan.limited:
-        return "usual"
-    return "each" if plan.case.link_loss.percent else "plain"
-
-
-def transport_acks(plan: Plan) -> str:
-    """A quota's bursts empty a tunnel over TCP, which would then idle until a delayed acknowledgement came.
-
-    A real slow box always has more to send, so it never waits for one.
-    """
-    return "each" if plan.limited else "usual"
+    return "plain" if plan.limited and plan.case.layout == "bond" and plan.case.tunnels > 1 else "usual"
 
 
 def _processes(plan: Plan) -> int:
@@ -99,7 +103,7 @@ def _processes(plan: Plan) -> int:
 
 
 def _packets_per_process(plan: Plan) -> int:
-    return window_bytes(plan) * plan.flow_count // _processes(plan) // _SEGMENT_BYTES
+    return window_bytes(plan) * plan.flow_count // _processes(plan) // tcp_packet_bytes(plan.case)
 
 
 def queue_packets(plan: Plan) -> int:
@@ -119,10 +123,10 @@ def shaping(plan: Plan, node: str) -> Shaping:
     if math.isinf(bytes_s := plan.link_bits_s[node] / 8):
         return Shaping()
     # A limited node does a period's work in one burst; holding that back would move its cost to a timer.
-    seconds = plan.period_seconds * _BURST_PERIODS if plan.limited and not plan.link_bound else _BURST_SECONDS
+    seconds = plan.period_seconds * _BURST_PERIODS if plan.limited else _BURST_SECONDS
     burst = bytes_s * seconds + plan.case.path_mtu + _FRAME_SLACK_BYTES
     queue = queues.line_bytes(plan, node)
-    if not plan.case.link_queue:
+    if not plan.case.link_queue or plan.is_shaped_as_cpu(node):
         queue = max(queue, window_bytes(plan) * plan.flow_count * _HEADROOM)
     return Shaping(8 * bytes_s, round(min(burst, _LARGEST_BURST)), round(min(queue, _LARGEST_LINK_QUEUE)))
 
@@ -149,15 +153,15 @@ def ping_interval_seconds(plan: Plan) -> float:
 
 
 def warm_up_seconds(plan: Plan) -> float:
-    if plan.case.call:
-        return queues.filling_seconds(plan) + _RAMP_FIXED * plan.round_trip_seconds
+    forgetting = _LOSSES_TO_FORGET * tcp.seconds_between_losses(plan)
+    if fills_queues(plan):
+        return max(queues.filling_seconds(plan), forgetting) + _RAMP_FIXED * plan.round_trip_seconds
     lossy = plan.case.link_loss.percent
-    ramp = _RAMP_FIXED if window_bytes(plan) and not lossy else _RAMP_FREE
+    ramp = _RAMP_FIXED if window_bytes(plan) and not lossy and plan.case.proto != "tcp" else _RAMP_FREE
     # A full bucket flatters the first moments of a slow link, and a first window those of a lossy one.
     bucket = max(8 * (each := shaping(plan, node)).burst_bytes / each.bits_s for node in NODES)
-    return (
-        max(plan.period_seconds, bucket) + ramp * loaded_round_trip_seconds(plan) + time_out_seconds(plan) * bool(lossy)
-    )
+    ramping = max(ramp * plan.round_trip_seconds, forgetting) + (time_out_seconds(plan) if lossy else 0)
+    return max(plan.period_seconds, bucket) + ramping
 
 
 def patience_seconds(plan: Plan) -> float:

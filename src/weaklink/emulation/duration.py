@@ -1,6 +1,6 @@
 """How long a sample must last."""
 
-from weaklink.emulation import allowances, queues
+from weaklink.emulation import allowances, queues, tcp
 from weaklink.emulation.plan import Plan
 from weaklink.errors import Unsupported
 
@@ -10,17 +10,18 @@ _CALL_SECONDS = 3.0
 _FEW_FLOWS = 4  # more take longer to share their rate out
 # What a sample must hold of each, so that one more or less at its edge hardly counts.
 _LEAST_PERIODS, _LEAST_BLOCKS, _LEAST_ROUND_TRIPS, _LEAST_TIME_OUTS = 7, 25, 4, 10
+_LEAST_LOSSES = 6
 _AMPLE = 2.5  # times the least
 _LONGEST_SECONDS = 600
 
 
 def usual_seconds(plan: Plan) -> float:
     case = plan.case
-    if case.call:
+    if allowances.fills_queues(plan):
         return max(_CALL_SECONDS, queues.cycle_seconds(plan))
     settles_at_once = not case.impaired and case.layout != "bond" and case.compression != "lzo-adaptive"
-    is_brief = (plan.twin or plan.link_bound) and settles_at_once and plan.flow_count <= _FEW_FLOWS
-    return BRIEF_SECONDS if is_brief else LONG_SECONDS
+    is_brief = plan.on_one_core and settles_at_once and plan.flow_count <= _FEW_FLOWS
+    return BRIEF_SECONDS if is_brief and not allowances.short_queues(case) else LONG_SECONDS
 
 
 def least_seconds(plan: Plan) -> float:
@@ -32,6 +33,8 @@ def least_seconds(plan: Plan) -> float:
     needs += [_LEAST_BLOCKS * 8 * allowances.block_bytes(plan, way) / plan.bits_s(way) for way in case.directions]
     if case.link_loss.percent and "tcp" in (case.traffic, case.proto):
         needs += [_LEAST_TIME_OUTS * allowances.time_out_seconds(plan)]
+    if losses_s := tcp.losses_per_second(plan):
+        needs += [_LEAST_LOSSES / losses_s]
     return max(needs)
 
 
@@ -42,4 +45,6 @@ def sample_seconds(plan: Plan, asked: float | None) -> float:
             f"at {plan.slow_motion} times slow motion, a sample would take {least / 60:.0f} min. "
             "Use a faster link, less slow motion, or as many seconds as that."
         )
-    return max(asked, least) if asked else max(usual_seconds(plan), min(_AMPLE * least, _LONGEST_SECONDS))
+    if asked:  # less than TCP's whole cycle would catch the queue at a chance length
+        return max(asked, least, queues.cycle_seconds(plan) if allowances.fills_queues(plan) else 0)
+    return max(usual_seconds(plan), min(_AMPLE * least, _LONGEST_SECONDS))

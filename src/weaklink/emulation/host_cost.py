@@ -34,7 +34,12 @@ def calibration_key(stock: Prediction) -> str:
     payload = stock.payload.digest[:12] if stock.payload.content else stock.payload.kind
     masks = (f"{name}:{'+'.join(sorted(node.instructions))}" for name, node in stock.nodes.items())
     tunnel = (case.cipher_and_digest, case.compression, payload, case.keying, case.role)
-    traffic = (case.traffic, case.datagram_bytes, f"{case.streams} flows" if case.streams > 1 else None, case.direction)
+    traffic = (
+        case.traffic,
+        case.datagram_bytes,
+        f"{case.tunnels} clients" if case.tunnels > 1 else None,
+        case.direction,
+    )
     return " ".join(map(str, filter(None, (*tunnel, *traffic, case.dev, *masks))))
 
 
@@ -42,7 +47,7 @@ def stock_cases(prediction: Prediction) -> list[tuple[Prediction, float]]:
     """Those whose costs, weighted so, add up to this case's. Ciphers and digests add up too."""
     case = prediction.case
     weights: dict[tuple[str, str | None], float] = defaultdict(float)
-    for cipher in case.ciphers if prediction.nodes else ():
+    for cipher in case.ciphers if prediction.is_emulated else ():
         if is_aead(cipher):
             weights[cipher, None] += 1
         else:

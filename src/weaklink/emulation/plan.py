@@ -23,6 +23,17 @@ class NodePlan:
 UNLIMITED_NODES = dict.fromkeys(NODES, NodePlan())
 
 
+@dataclass(frozen=True)
+class Capacity:
+    """What a case's CPUs carry on an open link, in real time."""
+
+    bits_s: float  # of payload, in all directions together
+    node: str  # whose CPU is then full
+    core_use: Mapping[str, float]  # of each emulated node's busiest core, at that rate
+    wire_ratio: Mapping[str, float]  # by sending node: bits on the link for each of payload
+    host_seconds_per_byte: float  # that the whole lane takes
+
+
 class SecondLane(Enum):
     """What runs beside the case. In a gate, the base may take the twin's place."""
 
@@ -42,7 +53,7 @@ class Plan:
     case: Case
     payload: Payload
     nodes: Mapping[str, NodePlan]
-    link_bits_s: Mapping[str, float]  # by the node that sends
+    link_bits_s: Mapping[str, float]  # what the shapers are set to, by the node that sends
     expected_bits_s: float = math.inf  # what the CPUs should manage, over all flows
     slow_motion: int = 1
     time_scale: float = 1  # how much slower than life the lab really runs: slow_motion, but for tiny or rounded quotas
@@ -53,7 +64,8 @@ class Plan:
     assumed_cost: Mapping[str, float] = field(
         default_factory=dict
     )  # CPU seconds a byte, in the lane whose cost is known
-    link_bound: bool = False  # the link is so much slower than the CPUs that their exact speed cannot matter
+    real_link_bits_s: Mapping[str, float] = field(default_factory=dict)  # the case's own, in real time
+    capacity: Capacity | None = None  # where a shaper stands in for the CPUs, in place of quotas
 
     @property
     def lanes(self) -> list["Plan"]:
@@ -71,6 +83,16 @@ class Plan:
     @property
     def limited(self) -> bool:
         return bool(self.quotas)
+
+    @property
+    def on_one_core(self) -> bool:
+        """Only `cpu: host`, the bare link and ping have the host's other cores too."""
+        return self.limited or bool(self.capacity)
+
+    def is_shaped_as_cpu(self, node: str) -> bool:
+        """Whether the shaper on what this node sends stands for a CPU, and not for the link."""
+        shaped = self.link_bits_s[node] * self.time_scale
+        return bool(self.capacity) and not math.isclose(shaped, self.real_link_bits_s[node])
 
     def core_slots(self, node: str) -> list[str]:
         if self.lane == TWIN_LANE:
@@ -102,7 +124,8 @@ class Plan:
 
     def bits_s(self, direction: str) -> float:
         """The most that the CPUs and the link should let through one way, before compression."""
-        return min(self.expected_bits_s / len(self.case.directions), self.link_bits_s[sender(direction)])
+        ways = 1 if self.capacity else len(self.case.directions)  # the shapers have shared the CPUs out already
+        return min(self.expected_bits_s / ways, self.link_bits_s[sender(direction)])
 
     @property
     def slowest_bits_s(self) -> float:
@@ -114,6 +137,6 @@ class Plan:
 
     def host_cores_of(self, node: str, process: int, host_cores: Sequence[int]) -> Sequence[int]:
         """Unlimited and pinned, each OpenVPN has a host core of its own, as far as they go."""
-        if self.limited or not self.case.pinned:
+        if self.on_one_core or not self.case.pinned:
             return ()
         return [host_cores[(2 * process + (node == "peer") + 2 * process // len(host_cores)) % len(host_cores)]]

@@ -5,16 +5,17 @@ from collections.abc import Mapping
 from dataclasses import dataclass, replace
 
 from weaklink.cpu.predict import Prediction
+from weaklink.emulation.allowances import short_queues
 from weaklink.emulation.host_cost import HostCost, host_cost
 from weaklink.emulation.plan import UNLIMITED_NODES, NodePlan, Plan, SecondLane
 from weaklink.emulation.quota import ROOM, grantable, quota_for, rounded_up, slow_motion_for
-from weaklink.emulation.twin import twin_plan
-from weaklink.scenario.case import sender
+from weaklink.emulation.twin import OPEN_LINK, twin_plan
+from weaklink.scenario.case import Case, sender
 from weaklink.tools.mask import mask_for
 
 _CALIBRATION_SHARE = 0.2  # of a host core: about a case's, since short bursts cost more per packet than long ones
 _SMALLEST_STEADY_SHARE = 0.08  # the least that has the usual period
-_CLEARLY_FASTER, _FAR_FASTER = 1.5, 3  # beyond the host's usual drift; and beyond most tuning's cost too
+_CLEARLY_FASTER = 1.5  # beyond most tuning's gain
 
 
 @dataclass(frozen=True)
@@ -27,7 +28,8 @@ class Host:
 
 
 def unlimited_plan(prediction: Prediction) -> Plan:
-    return Plan(prediction.case, prediction.payload, UNLIMITED_NODES, prediction.link_bits_s)
+    link = prediction.link_bits_s
+    return Plan(prediction.case, prediction.payload, UNLIMITED_NODES, link, real_link_bits_s=link)
 
 
 def plain_quota_plan(prediction: Prediction, host: Host, share: float) -> Plan:
@@ -43,6 +45,13 @@ def calibration_plan(stock: Prediction, host: Host) -> Plan:
     return twin_plan(stock, UNLIMITED_NODES | nodes, math.inf)
 
 
+def on_an_open_link(case: Case) -> Case:
+    """Returns the case without whatever a quota's bursts would upset: delay, loss, a call, and short queues."""
+    clean = Case("")
+    names = ["link_delay", "link_jitter", "link_loss", "link_queue", "queueing", "call", *short_queues(case)]
+    return case.but(**{name: getattr(clean, name) for name in names})
+
+
 def emulation_plan(
     prediction: Prediction,
     host: Host,
@@ -50,7 +59,7 @@ def emulation_plan(
     drift: Mapping[str, float],
     least_slow_motion: int = 1,
 ) -> Plan:
-    """Quota = what the work costs on this host ÷ what it costs on the profile.
+    """Quota = what the work costs on this host ÷ what it costs on the profile. The link has no limit.
 
     `drift` is how the host has lately compared with its calibration, on each limited node.
     """
@@ -62,7 +71,7 @@ def emulation_plan(
     shares = _shares(prediction, cost, drift)
     assumed = {node: twin_cost.of(node) * drift[node] for node in limited}
     twin_bytes_s = min(shares[node] / assumed[node] for node in limited)
-    work = prediction.bits_s / 8 * cost.total + twin_bytes_s * twin_cost.total
+    work = prediction.stock_bits_s / 8 * cost.total + twin_bytes_s * twin_cost.total
     load = max(work * max(drift.values()), *shares.values())
     k = max(least_slow_motion, slow_motion_for(load))
 
@@ -79,63 +88,21 @@ def emulation_plan(
             mask_for(limited[node].instructions, host.machine),
         )
         nodes[node] = NodePlan(limited[node].cores, quota_for(granted), mask, excess=granted * time_scale / share)
-    link = {node: rate / time_scale for node, rate in prediction.link_bits_s.items()}
-    plan = Plan(case, prediction.payload, nodes, link, prediction.bits_s / time_scale, k, time_scale)
-    if case.traffic == "ping":  # there is no rate to correct, and a twin's load would delay the answers
-        return plan
+    plan = Plan(case, prediction.payload, nodes, OPEN_LINK, prediction.bits_s / time_scale, k, time_scale)
     twin = replace(twin_plan(prediction, nodes, 8 * twin_bytes_s / time_scale), slow_motion=k, time_scale=time_scale)
-    return replace(plan, twin=twin, assumed_cost=assumed)
+    return replace(plan, twin=twin, assumed_cost=assumed, real_link_bits_s=prediction.link_bits_s)
 
 
 def _shares(prediction: Prediction, cost: HostCost, drift: Mapping[str, float]) -> dict[str, float]:
-    return {node: cost.of(node) * drift[node] / each.seconds_per_byte for node, each in prediction.nodes.items()}
-
-
-def _link_payload_bits_s(prediction: Prediction) -> float:
-    case = prediction.case
-    link = sum(prediction.link_bits_s[sender(way)] for way in case.directions)
-    return link / (prediction.payload.ratio if case.compresses else 1)
-
-
-def is_link_bound(prediction: Prediction) -> bool:
-    return prediction.case.traffic != "ping" and prediction.bits_s >= _FAR_FASTER * _link_payload_bits_s(prediction)
+    return {node: cost.of(node) * drift[node] / each.stock_seconds_per_byte for node, each in prediction.nodes.items()}
 
 
 def is_cpu_bound(prediction: Prediction) -> bool:
+    """Whether the quotas alone should give its figure."""
     case = prediction.case
     link = min(prediction.link_bits_s[sender(way)] for way in case.directions) * len(case.directions)
-    return case.traffic != "ping" and not case.impaired and link >= _CLEARLY_FASTER * prediction.bits_s
-
-
-def link_bound_plan(
-    prediction: Prediction,
-    host: Host,
-    calibrated: Mapping[str, HostCost],
-    drift: Mapping[str, float],
-    least_slow_motion: int = 1,
-) -> Plan:
-    """The host need only carry what the link lets through, so there is no twin, and seldom any slow motion."""
-    cost = host_cost(prediction, calibrated)
-    load = _link_payload_bits_s(prediction) / 8 * cost.total * max(drift.values()) * _CLEARLY_FASTER
-    k, nodes = max(least_slow_motion, slow_motion_for(load)), dict(UNLIMITED_NODES)
-    for node, share in _shares(prediction, cost, drift).items():
-        granted, limited = rounded_up(min(share / k, ROOM), host.quota_step), prediction.nodes[node]
-        mask = mask_for(limited.instructions, host.machine)
-        nodes[node] = NodePlan(limited.cores, quota_for(granted), mask, excess=granted * k / share)
-    link = {node: rate / k for node, rate in prediction.link_bits_s.items()}
-    return Plan(prediction.case, prediction.payload, nodes, link, prediction.bits_s / k, k, k, link_bound=True)
-
-
-def first_plan(
-    prediction: Prediction,
-    host: Host,
-    calibrated: Mapping[str, HostCost],
-    drift: Mapping[str, float],
-    least_slow_motion: int = 1,
-) -> Plan:
-    """Returns the plan that a sample of an emulated case begins with."""
-    plan_for = link_bound_plan if is_link_bound(prediction) else emulation_plan
-    return plan_for(prediction, host, calibrated, drift, least_slow_motion)
+    is_plain = case.traffic != "ping" and not case.impaired and not short_queues(case)
+    return is_plain and link >= _CLEARLY_FASTER * prediction.bits_s
 
 
 def can_pair(candidate: Prediction, base: Prediction) -> bool:
@@ -150,7 +117,8 @@ def can_pair(candidate: Prediction, base: Prediction) -> bool:
 def pair_plan(plan: Plan, base: Prediction, second_lane: SecondLane, cost_against_stock: Mapping[str, float]) -> Plan:
     """Puts the base in the twin's place. Unless it is the stock case, the candidate's cost must be known."""
     assert plan.twin
-    link = {node: rate / plan.time_scale for node, rate in base.link_bits_s.items()}
     cost = {node: each * cost_against_stock.get(node, 1) for node, each in plan.assumed_cost.items()}
-    base_plan = replace(plan.twin, case=base.case, link_bits_s=link, second_lane=second_lane, assumed_cost=cost)
+    base_plan = replace(
+        plan.twin, case=base.case, real_link_bits_s=base.link_bits_s, second_lane=second_lane, assumed_cost=cost
+    )
     return replace(plan, twin=base_plan, second_lane=second_lane, assumed_cost=cost)

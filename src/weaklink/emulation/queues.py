@@ -3,7 +3,7 @@
 import math
 
 from weaklink.emulation.plan import Plan
-from weaklink.scenario.case import sender
+from weaklink.scenario.case import Case, sender
 
 DEFAULT_TUN_PACKETS = 500  # Linux's
 _LINE_SECONDS, _SMALLEST_LINE_BYTES = 0.05, 2**17  # about what a home line buffers
@@ -15,12 +15,38 @@ _RENO_GROWTH = 0.53  # packets in each round trip, which CUBIC never falls below
 _LEAST_SECONDS, _LONGEST_FILLING_SECONDS, _MARGIN = 1, 25, 1.1
 
 
+def given_packets(case: Case) -> dict[str, float]:
+    """Returns what the queues in front of OpenVPN hold, of those that the case sets. A TCP socket drops nothing."""
+    given: dict[str, float] = {"txqueuelen": case.txqueuelen} if case.txqueuelen else {}
+    if case.rcvbuf and case.proto == "udp":
+        given["rcvbuf"] = case.rcvbuf / _BUFFER_BYTES_PER_PACKET
+    return given
+
+
+def _packets_before_cpu(plan: Plan, node: str) -> float:
+    """Returns what waits of all that this node sends, in front of the slower OpenVPN."""
+    given = given_packets(plan.case)
+    if plan.capacity.node == node if plan.capacity else plan.nodes[node].quota:
+        return given.get("txqueuelen", DEFAULT_TUN_PACKETS)
+    if plan.case.proto == "tcp":
+        return DEFAULT_TUN_PACKETS
+    return given.get("rcvbuf", _DEFAULT_BUFFER_BYTES / _BUFFER_BYTES_PER_PACKET)
+
+
 def line_bytes(plan: Plan, node: str) -> float:
-    """What the line buffers of all that a node sends."""
+    """What the shaper buffers of all that a node sends."""
     case, real_bytes_s = plan.case, plan.link_bits_s[node] * plan.time_scale / 8
+    fewest = _FEWEST_PACKETS * (case.path_mtu + _PACKET_BYTES / 10)
+    if plan.capacity and plan.is_shaped_as_cpu(node):
+        return max(_packets_before_cpu(plan, node) * case.processes(plan.capacity.node) * _PACKET_BYTES, fewest)
     if case.link_queue:
-        return max(real_bytes_s * case.link_queue.seconds, _FEWEST_PACKETS * (case.path_mtu + _PACKET_BYTES / 10))
+        return max(real_bytes_s * case.link_queue.seconds, fewest)
     return max(real_bytes_s * _LINE_SECONDS, _SMALLEST_LINE_BYTES)
+
+
+def queueing(plan: Plan, node: str) -> str:
+    """No shaper on the link manages a queue in front of a CPU."""
+    return "fifo" if plan.is_shaped_as_cpu(node) else plan.case.queueing
 
 
 def codel_target_seconds(plan: Plan, node: str) -> float:
@@ -29,14 +55,14 @@ def codel_target_seconds(plan: Plan, node: str) -> float:
 
 def held_seconds(plan: Plan, direction: str) -> float:
     """About the longest that a packet waits, before the link or before the slower OpenVPN."""
-    case, node, bits_s = plan.case, sender(direction), plan.bits_s(direction)
+    node, bits_s = sender(direction), plan.bits_s(direction)
     if math.isinf(bits_s):
         return 0
-    if bits_s == plan.link_bits_s[node]:
-        return 8 * line_bytes(plan, node) / bits_s if case.queueing == "fifo" else 2 * codel_target_seconds(plan, node)
-    if plan.nodes[node].quota:
-        return 8 * _PACKET_BYTES * (case.txqueuelen or DEFAULT_TUN_PACKETS) / bits_s
-    return 8 * _PACKET_BYTES * (case.rcvbuf or _DEFAULT_BUFFER_BYTES) / _BUFFER_BYTES_PER_PACKET / bits_s
+    if plan.limited:
+        return 8 * _PACKET_BYTES * _packets_before_cpu(plan, node) / bits_s
+    if queueing(plan, node) == "fifo":
+        return 8 * line_bytes(plan, node) / plan.link_bits_s[node]
+    return 2 * codel_target_seconds(plan, node)
 
 
 def _growing_seconds(plan: Plan, share: float) -> float:

@@ -12,7 +12,7 @@ from weaklink.emulation.plan import NodePlan, Plan
 from weaklink.scenario.case import NODES
 from weaklink.tools.kernel import Quota
 
-_OPEN_LINK = dict.fromkeys(NODES, 20e9)  # never full, but it passes through a shaper, as a case's link does
+OPEN_LINK = dict.fromkeys(NODES, 20e9)  # never full
 _OUT_OF_STEP = 23 / 25
 
 
@@ -21,7 +21,7 @@ def twin_plan(prediction: Prediction, nodes: Mapping[str, NodePlan], expected_bi
         node: NodePlan(1, each.quota and out_of_step(each.quota), each.mask, each.excess)
         for node, each in nodes.items()
     }
-    return Plan(prediction.stock, prediction.payload, one_core, _OPEN_LINK, expected_bits_s, lane=TWIN_LANE)
+    return Plan(prediction.stock, prediction.payload, one_core, OPEN_LINK, expected_bits_s, lane=TWIN_LANE)
 
 
 def out_of_step(quota: Quota) -> Quota:

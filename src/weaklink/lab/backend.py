@@ -19,8 +19,6 @@ SYSCTLS = {
     "net.ipv4.conf.default.rp_filter": "0",
     "net.ipv4.conf.all.arp_ignore": "1",
     "net.ipv4.tcp_no_metrics_save": "1",
-    # A quota's stalls look like loss to the tail-loss probe, which would resend for nothing.
-    "net.ipv4.tcp_early_retrans": "0",
     "net.ipv4.tcp_reordering": "300",  # counts only without SACK, which is in an emulated bond
     "net.ipv4.tcp_rmem": "4096 1048576 134217728",
     "net.ipv4.tcp_wmem": "4096 16384 134217728",

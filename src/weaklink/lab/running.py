@@ -19,6 +19,7 @@ from weaklink.emulation.quota import ODD_QUOTA, WHOLE_PERCENT
 from weaklink.errors import HostError, SampleError, Unsupported, quoted
 from weaklink.lab import wiring
 from weaklink.lab.backend import Backend, LabSpec
+from weaklink.lab.commands import last_lines
 from weaklink.lab.slot import Slot
 from weaklink.resources import data_folder
 from weaklink.tools import clock, kernel, openvpn
@@ -31,6 +32,7 @@ from weaklink.tools.mask import mask_held
 _LONGEST_READ_SECONDS = 0.015  # of all counters
 _LONGEST_WAIT_FOR_READ_SECONDS = 0.025  # after the clock was read
 _SNAPSHOT_ATTEMPTS = 4
+_SHORTEST_TIME_SECONDS = 0.01  # that a shell's `times` tells from none
 _DEATH_SECONDS = 30  # a throttled process dies only when it next runs
 
 
@@ -93,11 +95,26 @@ class Lab:
             return self.spec.build
         return self.spec.base_build if plan.second_lane is SecondLane.BASE_BUILD else None
 
+    def slot_with(self, build: str | None) -> Slot:
+        """Returns one in which a device has that build."""
+        lane = CASE_LANE if build == self.spec.build else TWIN_LANE
+        return self.slots[core_slot(lane + "device", 0) if build else TWIN_LANE + "device"]
+
+    def user_seconds(self, slot: Slot, arguments: Sequence[str], environment: Mapping[str, str]) -> float:
+        """Runs a program to its end, with no quota, and returns its CPU time outside the kernel."""
+        self._await_lifting()
+        said = slot.run(f"({_assigned(environment)} {shlex.join(arguments)} && times); true")
+        if not (found := re.findall(r"^(\d+)m([\d.]+)s ", said, re.MULTILINE)):
+            raise Unsupported(
+                f"`{' '.join(arguments[:2])}` failed, so its mask cannot be proved: {last_lines(said, 1)}"
+            )
+        minutes, seconds = found[-1]
+        return max(_SHORTEST_TIME_SECONDS, 60 * int(minutes) + float(seconds))
+
     def tools(self, build: str | None) -> Tools:
         """Returns the versions that a device with that build has."""
         if build not in self._tools:
-            lane = CASE_LANE if build == self.spec.build else TWIN_LANE
-            slot = self.slots[core_slot(lane + "device", 0) if build else TWIN_LANE + "device"]
+            slot = self.slot_with(build)
             found = openvpn.parse_version(slot.run(f"{shlex.quote(self.backend.program(build))} --version; true"))
             iperf3 = slot.run("iperf3 --version | head -n1 | cut -d' ' -f2").strip()
             self._tools[build] = replace(found, iperf3=iperf3, weaklink=__version__)

@@ -3,7 +3,7 @@
 import math
 from collections.abc import Iterator, Mapping
 
-from weaklink.emulation import allowances, queues
+from weaklink.emulation import allowances, queues, tcp
 from weaklink.emulation.layout import SIDE, link_address
 from weaklink.emulation.plan import Plan
 from weaklink.scenario.case import NODES, Case, other
@@ -13,7 +13,6 @@ Arguments = dict[str, tuple[object, ...]]  # by slot
 Step = tuple[str, Arguments]  # a script's name, without .sh
 _LINK_NETWORK = "10.0.0.0/24"
 _CODEL_INTERVAL_US = 100_000
-_IN_AND_OUT = {"device": ("receive", "send"), "peer": ("send", "receive")}
 
 
 def link_steps(lane: str, pids: Mapping[str, int]) -> Iterator[Arguments]:
@@ -45,12 +44,7 @@ def path_steps(plan: Plan, *, with_loss: bool) -> Iterator[Step]:
 def _endpoint_arguments(plan: Plan) -> Arguments:
     return {
         plan.traffic_slot(node): (
-            *(
-                SIDE[node],
-                SIDE[other(node)],
-                *(allowances.window_bytes(plan, way) for way in _IN_AND_OUT[node]),
-                allowances.acks(plan),
-            ),
+            *(SIDE[node], SIDE[other(node)], allowances.window_bytes(plan), allowances.acks(plan)),
             _time_out_ms(plan),
             *(_way(plan.case, node, path) for path in range(plan.case.paths)),
         )
@@ -67,7 +61,7 @@ def _way(case: Case, node: str, path: int) -> str:
 
 
 def _transport_arguments(plan: Plan) -> Arguments:
-    arguments = ("wan", _LINK_NETWORK, allowances.transport_acks(plan), _time_out_ms(plan))
+    arguments = ("wan", _LINK_NETWORK, tcp.congestion_control(plan), _time_out_ms(plan))
     return {plan.lane + node: arguments for node in NODES}
 
 
@@ -77,17 +71,18 @@ def _time_out_ms(plan: Plan) -> int:
 
 def _shape_arguments(plan: Plan, *, with_loss: bool) -> Arguments:
     delay_us, loss_ppm = round(plan.round_trip_seconds / 2 * 1e6), round(plan.case.link_loss.percent * 1e4)
+    has_modem = allowances.fills_queues(plan) and not plan.limited
     return {
         plan.lane + node: (
             *("wan", plan.case.path_mtu, 0 if math.isinf(each.bits_s) else round(each.bits_s)),
             *(each.burst_bytes, each.queue_bytes, delay_us, loss_ppm if with_loss else 0),
             round(plan.jitter_seconds * 1e6),
             *(
-                plan.case.queueing,
+                queues.queueing(plan, node),
                 round(1e6 * queues.codel_target_seconds(plan, node)),
                 round(_CODEL_INTERVAL_US * plan.time_scale),
             ),
-            *("modem" if plan.case.call and math.isfinite(each.bits_s) else "port", plan.case.fragments),
+            *("modem" if has_modem and math.isfinite(each.bits_s) else "port", plan.case.fragments),
         )
         for node in NODES
         for each in [allowances.shaping(plan, node)]

@@ -7,21 +7,18 @@ from dataclasses import replace
 
 from weaklink.emulation.duration import sample_seconds
 from weaklink.emulation.plan import Plan
-from weaklink.errors import RetryableError
+from weaklink.errors import RetryableError, Withheld
 from weaklink.measure import overload
+from weaklink.measure.doubts import disturbance, verify_trust
 from weaklink.measure.labs import Observer
-from weaklink.measure.limits import core_use, is_link_full
 from weaklink.measure.proof import verify
 from weaklink.measure.reading import Reading
 from weaklink.measure.stalls import Stall, verify_steady
-from weaklink.scenario.case import sender
 
 _MOST_RETRIES = {"error": 2, "load": 7, "disturbed": 2}  # a retry for one reason renews those before it
 MOST_ATTEMPTS = 1 + _MOST_RETRIES["disturbed"]  # at a sample, on a busy host
 _TRIAL_SECONDS = 0.4  # while UDP's load is still far off
-# Near the link's rate, or behind a delay, a quota's error decides what the bottleneck is, and cannot be corrected.
-_TOLERANCE_NEAR_LINK, _NEAR_LINK, _PAYLOAD_SHARE_OF_LINK = 1.1, 1.35, 0.9
-_CPU_TO_SPARE = 0.75  # of a quota
+Discard = Callable[[Reading | Stall], None]
 
 
 def take_reading(
@@ -29,11 +26,12 @@ def take_reading(
     plan: Plan,
     seconds: float | None,
     replan: Callable[[Reading], Plan] | None = None,
-    discard: Callable[[Reading | Stall], None] = lambda _: None,
+    discard: Discard = lambda _: None,
 ) -> Reading:
     """Returns a reading that is proved to be what was asked for.
 
-    Attempts that stalled or were disturbed go to `discard`, and `replan` follows the latter.
+    Attempts that stalled or were disturbed go to `discard`, and `replan` follows the latter. If the last is disturbed
+    too, the sample is withheld.
     """
     retries: Counter[str] = Counter()
 
@@ -60,24 +58,17 @@ def take_reading(
             plan = overload.with_next_offer(reading)
             is_trial = any(map(overload.wants_more, reading.lanes)) and not is_last
             continue
-        if replan and _is_worth_retaking(reading) and retry("disturbed"):
+        if replan and (cause := disturbance(reading)):
             discard(reading)
+            if not retry("disturbed"):
+                raise Withheld(cause)
             plan = overload.with_first_offer(replan(reading))
             continue
         verify(reading)
+        verify_trust(reading)
         remarks = list(reading.remarks)
         if is_udp and not overload.is_settled(reading):
             remarks.append("the UDP load did not settle near 1.2 times overload")
         if seconds and length > seconds:
             remarks.append(f"{seconds:g} s is too short for this case, so its samples are longer")
         return replace(reading, remarks=remarks)
-
-
-def _is_worth_retaking(reading: Reading) -> bool:
-    plan, ways = reading.plan, reading.plan.case.directions
-    if plan.link_bound:  # unless it turned out not to be
-        is_busy = any(core_use(reading, node) > _CPU_TO_SPARE for node, each in plan.nodes.items() if each.quota)
-        return is_busy or not (plan.case.impaired or any(is_link_full(reading, way) for way in ways))
-    link = sum(plan.link_bits_s[sender(way)] for way in ways) * _PAYLOAD_SHARE_OF_LINK
-    near_link = link / _NEAR_LINK <= plan.expected_bits_s <= link * _NEAR_LINK or plan.case.impaired
-    return reading.disturbed or (near_link and reading.drifted(_TOLERANCE_NEAR_LINK))

@@ -23,7 +23,7 @@ from weaklink.streams import say
 from weaklink.tools.host_facts import Build
 
 CALIBRATION_SECONDS = 0.6  # for each stock case
-_METHOD = 3  # raise this when a change to the lab moves the costs
+_METHOD = 4  # raise this when a change to the lab moves the costs
 _STALE = 2.5  # beyond this drift, costs are measured again
 _REMEMBERED_READINGS = 3  # the fewest whose median ignores a wild one
 _DAY_SECONDS, _MOST_DAYS = 86400, 30

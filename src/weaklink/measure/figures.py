@@ -2,14 +2,11 @@
 
 import math
 import statistics
-from collections.abc import Mapping
-from itertools import pairwise
-
-import numpy
 
 from weaklink.emulation import allowances
-from weaklink.measure import limits
-from weaklink.measure.reading import WILD, Reading
+from weaklink.measure import latency, limits
+from weaklink.measure.correction import correction, wire_ratios
+from weaklink.measure.reading import Reading
 from weaklink.measure.stalls import Stall
 from weaklink.results.sample import Details, Sample, TwinCosts
 from weaklink.results.statistics import fairness
@@ -20,31 +17,17 @@ def sample_from(reading: Reading) -> Sample:
     plan, sample = reading.plan, _raw(reading)
     sample.notes = list(reading.remarks)
     sample.bond_method, sample.delay_method = reading.methods.bond, reading.methods.delay
-    if plan.case.tunnels:
-        sample.device_cpu_percent, sample.peer_cpu_percent = (
-            100 * limits.core_use(reading, node) * (plan.nodes[node].excess if plan.link_bound else 1) for node in NODES
-        )
-        sample.device_throttled_percent, sample.peer_throttled_percent = (
-            100 * max(map(reading.span.throttled_share, plan.core_slots(node))) for node in NODES
-        )
     if plan.case.traffic == "ping":
-        _add_latency(sample, reading)
-        sample.notes += ["a quota does not slow a lone packet, so this is the host's round trip"] * plan.limited
+        latency.add_idle_latency(sample, reading)
         return sample
     sample.bottleneck = limits.bottleneck(reading)
-    _add_throughput(sample, reading, limits.corrections(reading, sample.bottleneck))
-    _add_latency(sample, reading)
-    if quota := plan.nodes["device"].quota:
-        sample.device_share = (
-            quota.share * plan.time_scale * reading.drift.get("device", 1) / plan.nodes["device"].excess
-        )
-    if (twin := reading.twin) and not plan.is_pair:
-        sample.cost_against_stock = {
-            node: reading.seconds_per_byte(node) / twin.seconds_per_byte(node) for node in reading.drift
-        }
+    _add_throughput(sample, reading)
+    _add_link_use(sample, reading)
+    latency.add_loaded_latency(sample, reading)
+    if plan.case.tunnels:
+        _add_cpu_use(sample, reading)
     if plan.case.traffic == "tcp":
         _add_tcp(sample, reading)
-    sample.notes += _doubts(reading, sample.bottleneck)
     return sample
 
 
@@ -77,29 +60,22 @@ def _raw(reading: Reading) -> Sample:
     )
 
 
-def _add_throughput(sample: Sample, reading: Reading, corrections: Mapping[str, float]) -> None:
+def _add_throughput(sample: Sample, reading: Reading) -> None:
     plan, case, received = reading.plan, reading.plan.case, reading.received_bits_s()
     senders = [sender(way) for way in case.directions]
-    scales = {way: plan.time_scale * correction / 1e6 for way, correction in corrections.items()}
-    rates = {way: reading.received_bits_s(way) * scale for way, scale in scales.items()}
-    sample.mbit_s, sample.send_mbit_s, sample.receive_mbit_s = (
-        sum(rates.values()),
-        rates.get("send"),
-        rates.get("receive"),
-    )
-    sample.pace_correction = sample.mbit_s * 1e6 / received / plan.slow_motion
+    scale = plan.time_scale * correction(reading) / 1e6
+    rates = {way: reading.received_bits_s(way) * scale for way in case.directions}
+    sample.mbit_s = sum(rates.values())
+    sample.send_mbit_s, sample.receive_mbit_s = rates.get("send"), rates.get("receive")
+    sample.pace_correction = scale * 1e6 / plan.slow_motion
     if reading.twin and sample.details:
         measured = {node: plan.assumed_cost[node] * drift for node, drift in reading.drift.items()}
         sample.details.twin = TwinCosts(dict(plan.assumed_cost), measured, reading.twin.quota_spent)
     sample.tunnel_mbit_s = [
-        sum(flow.received.bits_s * scales[flow.direction] for flow in reading.flows if flow.path == path)
-        for path in range(case.paths)
+        sum(flow.received.bits_s * scale for flow in reading.flows if flow.path == path) for path in range(case.paths)
     ]
     if case.paths > 1:
         sample.slowest_tunnel_mbit_s, sample.fairness = min(sample.tunnel_mbit_s), fairness(sample.tunnel_mbit_s)
-    if math.isfinite(min(plan.link_bits_s.values())):
-        sample.link_percent = 100 * max(limits.link_use(reading, way) * each for way, each in corrections.items())
-        sample.link_mbit_s = sum(plan.link_bits_s[node] for node in senders) * plan.time_scale / 1e6
     if case.datagram_bytes:
         sample.packets_s = sample.mbit_s * 1e6 / 8 / case.datagram_bytes
         sample.loss_percent = 100 * max(0, 1 - received / max(1, reading.sent_bits_s()))
@@ -113,53 +89,48 @@ def _add_throughput(sample: Sample, reading: Reading, corrections: Mapping[str, 
         sample.compressor_percent = 100 * statistics.mean(shares)
 
 
-def _add_tcp(sample: Sample, reading: Reading) -> None:
-    receivers = [reading.plan.traffic_slot(other(sender(way))) for way in reading.plan.case.directions]
-    segments, reordered = (
-        sum(reading.span.count(slot, name) for slot in receivers) for name in ("Tcp:InSegs", "TcpExt:TCPOFOQueue")
-    )
-    sample.tcp_window_bytes = allowances.window_bytes(reading.plan) or None
-    sample.retransmits = sum(flow.sent.retransmits for flow in reading.flows)
-    sample.reordered_percent = 100 * reordered / max(1, segments)
+def _add_link_use(sample: Sample, reading: Reading) -> None:
+    plan, link = reading.plan, reading.plan.real_link_bits_s
+    if math.isinf(min(link.values())):
+        return
+    if plan.limited:  # the link was open, and the bursts' acknowledgements are fewer than a box would draw
+        rates = {"device": sample.send_mbit_s or 0, "peer": sample.receive_mbit_s or 0}
+        used = {node: 1e6 * rates[node] * ratio for node, ratio in wire_ratios(reading).items()}
+    else:
+        used = {node: 8 * reading.wire_bytes(node) / reading.span.seconds * plan.time_scale for node in NODES}
+    sample.link_percent = 100 * min(1, max(bits_s / link[node] for node, bits_s in used.items()))
+    sample.link_mbit_s = sum(link[sender(way)] for way in plan.case.directions) / 1e6
 
 
-def _add_latency(sample: Sample, reading: Reading) -> None:
-    """Behind a window that the lab has fixed, a round trip is only that window ÷ the rate, so it is not given."""
-    plan, wire = reading.plan, 1000 * reading.plan.round_trip_seconds
-    # A queue before a CPU drains as much faster on the box as the corrected rate is higher.
-    faster = plan.slow_motion * (sample.pace_correction or 0) if sample.bottleneck in NODES else plan.time_scale
-    calls = [
-        [(number, wire / plan.time_scale + (time - wire) / faster) for number, time in path] for path in reading.pings
-    ]
-    times = [time for answers in calls for _, time in answers]
-    if times and plan.case.traffic == "ping":
-        sample.idle_rtt_ms = statistics.median(times)
-    elif times and not allowances.window_bytes(plan):
-        sample.loaded_rtt_ms = statistics.median(times)
-        sample.loaded_rtt_p90_ms, sample.loaded_rtt_p99_ms = numpy.percentile(times, [90, 99]).tolist()
-    if plan.case.call and any(answers[1:] for answers in calls):
-        steps = [abs(later - earlier) for answers in calls for (_, earlier), (_, later) in pairwise(sorted(answers))]
-        sample.call_jitter_ms = statistics.fmean(steps)
-        if plan.limited and sample.bottleneck in NODES:
-            sample.notes.append(
-                "the quota's pauses add to the jitter, and blur any delay that is shorter than they are"
-            )
-        # Those after the last answer may still have been on their way.
-        sample.call_loss_percent = 100 * (1 - len(times) / sum(max(answers)[0] for answers in calls if answers))
-    if plan.limited:
-        sample.longest_stall_ms = max(quota.longest_stall_ms for quota in plan.quotas.values()) / plan.time_scale
-
-
-def _doubts(reading: Reading, bottleneck: str) -> list[str]:
+def _add_cpu_use(sample: Sample, reading: Reading) -> None:
     plan = reading.plan
-    if bottleneck == "host" and reading.drifted(WILD):
-        return ["the host's speed kept changing, so this figure may be far off"]
-    if bottleneck == "host" and plan.limited:
-        return ["the host was too busy to give the lab its CPU time, so this figure may be low"]
-    if reading.methods.sack:
-        return ["this kernel cannot turn SACK off for a bond, so this figure may be low; use Linux 5.18 or later"]
-    spared = [plan.lane + node for node in NODES if allowances.spare_buffer(plan, node)]
-    dropped = any(reading.span.count(host, "Udp:RcvbufErrors") for host in spared)
-    if dropped and plan.limited and (plan.case.rcvbuf is None or plan.case.call):
-        return ["the lab's bursts overflowed a socket buffer, so this figure may be low; raise net.core.rmem_max"]
-    return []
+    use = {node: limits.core_use(reading, node) for node in NODES}
+    if plan.capacity:
+        carried = min(1, reading.received_bits_s() / plan.expected_bits_s)
+        use |= {node: at_capacity * carried for node, at_capacity in plan.capacity.core_use.items()}
+    sample.device_cpu_percent, sample.peer_cpu_percent = (100 * use[node] for node in NODES)
+    sample.device_throttled_percent, sample.peer_throttled_percent = (
+        100 * max(map(reading.span.throttled_share, plan.core_slots(node))) for node in NODES
+    )
+    if (device := plan.nodes["device"]).quota:
+        sample.device_share = device.quota.share * plan.time_scale * reading.drift.get("device", 1) / device.excess
+    if (twin := reading.twin) and not plan.is_pair:
+        sample.cost_against_stock = {
+            node: reading.seconds_per_byte(node) / twin.seconds_per_byte(node) for node in reading.drift
+        }
+
+
+def _add_tcp(sample: Sample, reading: Reading) -> None:
+    plan, span = reading.plan, reading.span
+    sample.tcp_window_bytes = allowances.window_bytes(plan) or None
+    if plan.on_one_core and plan.case.layout == "bond":  # emulated cores take turns, so the order would be the lab's
+        return
+    senders = [plan.traffic_slot(sender(way)) for way in plan.case.directions]
+    receivers = [plan.traffic_slot(other(sender(way))) for way in plan.case.directions]
+    segments, reordered = (
+        sum(span.count(slot, name) for slot in receivers) for name in ("Tcp:InSegs", "TcpExt:TCPOFOQueue")
+    )
+    # A quota's pause makes TCP probe for a loss that never was.
+    probes = sum(span.count(slot, "TcpExt:TCPLossProbes") for slot in senders) if plan.limited else 0
+    sample.retransmits = max(0, sum(flow.sent.retransmits for flow in reading.flows) - probes)
+    sample.reordered_percent = 100 * reordered / max(1, segments)

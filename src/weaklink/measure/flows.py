@@ -5,7 +5,7 @@ import time
 from collections.abc import Mapping
 
 from weaklink import interruption
-from weaklink.emulation import allowances
+from weaklink.emulation import allowances, tcp
 from weaklink.emulation.layout import flow_address
 from weaklink.emulation.plan import Plan
 from weaklink.errors import RetryableError, SampleError
@@ -26,6 +26,7 @@ class Flows:
     def __init__(self, lab: Lab, plan: Plan, port: int, seconds: float, longest_seconds: float) -> None:
         on_the_nodes = plan.case.role == "endpoint"  # so from the image under test
         self._version = iperf3.parse_version(lab.tools(lab.build_of(plan) if on_the_nodes else None).iperf3 or "")
+        self._reads_files = iperf3.reads_payload_files(self._version, plan.case.traffic)
         self._longest_seconds = round(longest_seconds)  # a flow that nobody stops ends by itself
         self._lab, self._plan, self._case = lab, plan, plan.case
         self.processes: list[Process] = []
@@ -33,13 +34,13 @@ class Flows:
         self._ping: list[Process] = []
         self._flows: dict[tuple[str, int], iperf3.Flow] = {}
         if self._case.traffic != "ping":
+            buffer = self._buffer_bytes()
             for direction in self._case.directions:
-                buffer = self._buffer_bytes(direction)
                 for path in range(self._case.paths):
                     self._flows[direction, path] = self._flow(direction, path, port + len(self._flows), seconds, buffer)
 
-    def _buffer_bytes(self, direction: str) -> int | None:
-        window = allowances.window_bytes(self._plan, direction)
+    def _buffer_bytes(self) -> int | None:
+        window = allowances.window_bytes(self._plan)
         if self._case.traffic == "udp":
             return self._largest_buffer()
         if window < allowances.UNSCALED_WINDOW:
@@ -54,6 +55,8 @@ class Flows:
     def _flow(self, direction: str, path: int, port: int, seconds: float, buffer: int | None) -> iperf3.Flow:
         plan, case = self._plan, self._case
         payload_file = "/dev/zero" if plan.payload.kind == "zero" else None
+        if plan.payload.content:
+            payload_file = self._lab.path(f"{plan.lane}feed-{direction}-{path}")
         return iperf3.Flow(
             version=self._version,
             source=flow_address(sender(direction), path),
@@ -65,14 +68,13 @@ class Flows:
             datagram_bytes=case.datagram_bytes,
             offered_bits_s=plan.offered_bits_s.get(direction, 0) / case.paths,
             buffer_bytes=buffer,
+            congestion_control=tcp.congestion_control(plan),
             tcp_block_bytes=allowances.block_bytes(plan, direction),
-            payload_file=self._lab.path(f"{plan.lane}feed-{direction}-{path}")
-            if plan.payload.content
-            else payload_file,
+            payload_file=payload_file if self._reads_files else None,
         )
 
     def start_servers(self) -> None:
-        if self._plan.payload.content and self._flows:
+        if self._plan.payload.content and self._flows and self._reads_files:
             self._start_feeders()
         self._start_iperfs("server")
 
@@ -85,6 +87,18 @@ class Flows:
     def await_connections(self) -> None:
         control_connections = 0 if self._case.traffic == "udp" else 1
         self._await_sockets(self._case.traffic, "connected", self._case.streams + control_connections)
+        if self._case.datagram_bytes and self._case.compresses and not self._reads_files:
+            self._fill_datagrams(self._plan.payload.datagram(self._case.datagram_bytes))
+
+    def _fill_datagrams(self, datagram: bytes) -> None:
+        """Writes it over the one that each of iperf3's streams sends again and again."""
+        lab, name = self._lab, f"{self._plan.lane}datagram"
+        lab.write({name: datagram})
+        senders = [str(process.pid) for (_, _, end), process in self._iperfs.items() if end == "sender"]
+        script = shlex.join(["sh", lab.path("fill-datagrams.sh"), lab.path(name), str(self._case.streams), *senders])
+        patience = allowances.patience_seconds(self._plan)
+        if not interruption.wait_until(lambda: "filled" in lab.hub.run(script), patience):
+            raise RetryableError("iperf3 could not be given its payload")
 
     def _start_feeders(self) -> None:
         content, lab = self._plan.payload.content, self._lab
@@ -182,3 +196,6 @@ class Flows:
 
     def pings(self) -> list[list[tuple[int, float]]]:
         return list(map(ping.answers, self._lab.logs(self._ping).values()))
+
+    def pings_sent(self) -> list[int]:
+        return list(map(ping.count_sent, self._lab.logs(self._ping).values()))

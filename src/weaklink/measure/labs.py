@@ -37,6 +37,9 @@ class Observer(Protocol):
     def put_file(self, name: str, text: str) -> str:
         """Returns the path at which those programs find it."""
 
+    def mask_effect(self, build: str | None) -> float:
+        """Returns the time that this build takes for AES with the host's instructions masked ÷ without."""
+
     def is_whole(self) -> bool: ...
 
     def close(self) -> None: ...

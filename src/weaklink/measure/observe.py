@@ -27,7 +27,7 @@ _Part = DelayLine | Tunnels | Flows
 
 
 def observe(lab: Lab, plan: Plan, seconds: float) -> Reading:
-    lab.schedule(limited=plan.limited)
+    lab.schedule(limited=plan.on_one_core)
     for lane in plan.lanes:
         for node in NODES:
             lab.check_mask(lane.slot_of(node, 0), lane.nodes[node].mask)
@@ -54,7 +54,8 @@ def observe(lab: Lab, plan: Plan, seconds: float) -> Reading:
                 {way: tunnels.compressor_share(sender(way)) for way in lane.case.directions},
                 tunnels.remarks,
                 lab.methods(lane.lane),
-                1 if lane.limited else len(lab.spec.host_cores),
+                1 if lane.on_one_core else len(lab.spec.host_cores),
+                pings_sent=flows.pings_sent() if lane.case.call else [],
             )
             for lane, tunnels, flows in zip(plan.lanes, all_tunnels, all_flows, strict=True)
         )

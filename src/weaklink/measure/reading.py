@@ -6,13 +6,13 @@ from weaklink.cpu.work import TCP_HEADER, UDP_HEADER
 from weaklink.emulation.plan import Plan
 from weaklink.errors import SampleError
 from weaklink.scenario.case import sender
+from weaklink.scenario.framing import ETHERNET_WIRE_BYTES
 from weaklink.tools.counters import Span
 from weaklink.tools.host_facts import Methods
 from weaklink.tools.iperf3 import FlowResult
 
 _ETHERNET_HEADER = 14
 _STARVED_BELOW = 0.92  # of its quota; on a quiet host a twin spends all of it
-WILD = 2.0  # a twin's cost that is this far from what the quotas assumed cannot be corrected for
 
 
 @dataclass(frozen=True)
@@ -26,6 +26,7 @@ class Reading:
     methods: Methods = field(default_factory=Methods)
     host_cores: int = 1
     twin: "Reading | None" = None
+    pings_sent: list[int] = field(default_factory=list)  # by path, of a call
 
     @property
     def lanes(self) -> list["Reading"]:
@@ -41,12 +42,23 @@ class Reading:
     def round_trips_ms(self) -> list[float]:
         return [time for answers in self.pings for _, time in answers]
 
-    def payload_bytes(self, node: str) -> float:
+    def payload_bytes(self, node: str, direction: str | None = None) -> float:
         """Through a node's tun, whose counters are read at the same instant as its CPU time."""
         case, host = self.plan.case, self.plan.lane + node
         header = (UDP_HEADER if case.traffic == "udp" else TCP_HEADER) + _ETHERNET_HEADER * (case.dev == "tap")
-        carried = [self.span.volume(host, "vpn", sent=sender(way) == node) for way in case.directions]
+        ways = [direction] if direction else case.directions
+        carried = [self.span.volume(host, "vpn", sent=sender(way) == node) for way in ways]
         return sum(volume.bytes - header * volume.packets for volume in carried)
+
+    def wire_bytes(self, node: str) -> float:
+        """Returns what a node sent, as it would fill a real wire."""
+        volume = self.span.volume(self.plan.lane + node, "wan", sent=True)
+        return volume.bytes + (ETHERNET_WIRE_BYTES - _ETHERNET_HEADER) * volume.packets
+
+    @property
+    def host_use(self) -> float:
+        """Returns the share of its host cores that the whole lab took."""
+        return sum(map(self.span.cpu_share, self.span.last.cpu)) / self.host_cores
 
     def seconds_per_byte(self, node: str, slot: str | None = None) -> float:
         if (payload := self.payload_bytes(node)) <= 0:
@@ -59,9 +71,6 @@ class Reading:
         known = self if self.plan.lane == self.plan.second_lane.known_lane else self.twin
         assumed = self.plan.assumed_cost
         return {node: known.seconds_per_byte(node) / cost for node, cost in assumed.items()} if known else {}
-
-    def drifted(self, factor: float) -> bool:
-        return any(not 1 / factor <= drift <= factor for drift in self.drift.values())
 
     def spent(self, slot: str) -> float:
         """The share of its quota that a core spends in the long run.
@@ -79,12 +88,12 @@ class Reading:
         return max(map(self.spent, self.plan.quotas)) + self.plan.period_seconds / self.span.seconds / 2
 
     @property
-    def disturbed(self) -> bool:
+    def starved(self) -> bool:
         """Judged by the twin alone, never by the case's own result. In a pair, either side can vouch for the host."""
         if not self.twin:
             return False
         witnesses = self.lanes if self.plan.is_pair else [self.twin]
-        return max(each.quota_spent for each in witnesses) < _STARVED_BELOW or self.drifted(WILD)
+        return max(each.quota_spent for each in witnesses) < _STARVED_BELOW
 
     def from_the_other_side(self) -> "Reading":
         """A pair, with the base as the case."""

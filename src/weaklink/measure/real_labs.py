@@ -1,5 +1,6 @@
 """What lies behind the door outside of tests: labs on a backend."""
 
+import math
 import random
 import time
 from collections.abc import Iterator, Mapping, Sequence
@@ -16,16 +17,36 @@ from weaklink.measure.labs import Item, Reservation
 from weaklink.measure.observe import observe
 from weaklink.measure.reading import Reading
 from weaklink.streams import say
-from weaklink.tools import openvpn
+from weaklink.tools import keys, openvpn
 from weaklink.tools.host_facts import Build, Tools
 from weaklink.tools.kernel import Quota
+from weaklink.tools.mask import mask_for
 
 _LONGEST_PROGRAM_SECONDS = 600
+_MASK_TRIALS = 3
+_BEYOND_NOISE = 3
 
 
 class RealObserver(Lab):
     def observe(self, plan: Plan, seconds: float) -> Reading:
         return observe(self, plan, seconds)
+
+    def mask_effect(self, build: str | None) -> float:
+        if build not in self._mask_effects:
+            slot, mask = self.slot_with(build), mask_for([], self.host.machine)
+            command = openvpn.self_test(self.backend.program(build), self.put_file("mask.key", keys.STATIC_KEY))
+            masked = unmasked = math.inf
+            for _ in range(_MASK_TRIALS):  # noise only ever adds time
+                masked = min(masked, self.user_seconds(slot, command, mask))
+                unmasked = min(unmasked, self.user_seconds(slot, command, {}))
+                if masked > _BEYOND_NOISE * unmasked:
+                    break
+            self._mask_effects[build] = masked / unmasked
+        return self._mask_effects[build]
+
+    @cached_property
+    def _mask_effects(self) -> dict[str | None, float]:
+        return {}
 
     def put_file(self, name: str, text: str) -> str:
         self.write({name: text})

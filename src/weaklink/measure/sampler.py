@@ -1,7 +1,6 @@
 """Takes samples, one at a time, on the host cores that it has locked."""
 
 import itertools
-import statistics
 from collections.abc import Callable, Collection, Iterable, Iterator, Mapping
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack, contextmanager
@@ -11,19 +10,20 @@ from weaklink.cpu.predict import Prediction
 from weaklink.emulation import planning
 from weaklink.emulation.layout import CASE_LANE, TWIN_LANE
 from weaklink.emulation.plan import Plan, SecondLane
-from weaklink.errors import HostError, SampleError, Unsupported
+from weaklink.errors import HostError, SampleError, Unsupported, Withheld
 from weaklink.lab.backend import LabSpec
-from weaklink.measure.attempts import take_reading
+from weaklink.measure.attempts import Discard, take_reading
 from weaklink.measure.calibration import Calibration
 from weaklink.measure.figures import sample_from, stalled_sample
 from weaklink.measure.labs import Labs, Observer
+from weaklink.measure.masks import verify_mask
 from weaklink.measure.reading import Reading
+from weaklink.measure.stages import Learnt, Stages
 from weaklink.measure.stalls import Stall
 from weaklink.results.sample import Outcome, Sample
-from weaklink.scenario.case import NODES
+from weaklink.scenario.case import NODES, Case
 from weaklink.streams import say
 
-_LARGEST_STEP = 4.0  # a pause of the host is charged to whatever ran, so one reading moves the quotas only so far
 _MOST_JOBS_UNASKED = 8  # each lab takes seconds to start, and on Docker eleven containers
 _LAB_NUMBERS = itertools.count()
 
@@ -49,6 +49,7 @@ class Sampler:
     def __init__(self, labs: Labs, spec: LabSpec) -> None:
         self.labs, self._spec = labs, spec
         self._running: dict[str | None, Observer] = {}
+        self._learnt: dict[tuple[Case, str | None], Learnt] = {}
 
     def lab(self, build: str | None = None) -> Observer:
         """The stock OpenVPN's, unless a build is named. It starts when it is first needed."""
@@ -68,7 +69,13 @@ class Sampler:
             calibration.measure(self.lab(build), stock)
 
     def take(self, request: SampleRequest, calibration: Calibration) -> Outcome:
-        return self._outcomes(request, calibration, [CASE_LANE], lambda plan: plan)[0]
+        def read(discard: Discard) -> Reading:
+            if request.prediction.is_emulated:
+                return self._stages(request, calibration, discard).read()
+            plan = planning.unlimited_plan(request.prediction)
+            return take_reading(self.lab(request.build), plan, request.seconds, discard=discard)
+
+        return self._outcomes({CASE_LANE: request}, read)[0]
 
     def pair(
         self,
@@ -82,50 +89,36 @@ class Sampler:
         def with_base(plan: Plan) -> Plan:
             return planning.pair_plan(plan, base.prediction, base.as_second_lane, cost_against_stock)
 
-        return self._outcomes(candidate, calibration, [CASE_LANE, TWIN_LANE], with_base)
+        def read(discard: Discard) -> Reading:
+            stages = self._stages(candidate, calibration, discard)
+            reading = stages.under_quotas(candidate.prediction.case, candidate.seconds, with_base)
+            sides = ((reading, candidate), (reading.from_the_other_side(), base))
+            if not all(stages.is_enough(side, request.prediction) for side, request in sides):
+                discard(reading)
+                raise Withheld("the CPU is not the only limit of both sides, so they cannot be measured together")
+            return reading
 
-    def _outcomes(
-        self, request: SampleRequest, calibration: Calibration, lanes: list[str], amend: Callable[[Plan], Plan]
-    ) -> list[Outcome]:
+        return self._outcomes({CASE_LANE: candidate, TWIN_LANE: base}, read)
+
+    def _stages(self, request: SampleRequest, calibration: Calibration, discard: Discard) -> Stages:
+        learnt = self._learnt.setdefault((request.prediction.case, request.build), Learnt())
+        lab, prediction = self.lab(request.build), request.prediction
+        return Stages(lab, calibration, prediction, request.seconds, request.least_slow_motion, discard, learnt)
+
+    def _outcomes(self, by_lane: Mapping[str, SampleRequest], read: Callable[[Discard], Reading]) -> list[Outcome]:
         attempts: list[Reading | Stall] = []
-        outcomes = [Outcome() for _ in lanes]
+        outcomes, request = [Outcome() for _ in by_lane], by_lane[CASE_LANE]
         try:
             with self._mending():
-                kept = self._read(request, calibration, amend, attempts.append)
+                kept = read(attempts.append)
+                for each in by_lane.values():
+                    verify_mask(self.lab(request.build), each.prediction, each.build)
         except (SampleError, Unsupported) as problem:
-            kept, outcomes = None, [Outcome(problem=problem) for _ in lanes]
-        for lane, outcome in zip(lanes, outcomes, strict=True):
+            kept, outcomes = None, [Outcome(problem=problem) for _ in by_lane]
+        for lane, outcome in zip(by_lane, outcomes, strict=True):
             outcome.samples += [replace(_sample(each, lane, request), kept=False) for each in attempts]
             outcome.samples += [_sample(kept, lane, request)] if kept else []
         return outcomes
-
-    def _read(
-        self,
-        request: SampleRequest,
-        calibration: Calibration,
-        amend: Callable[[Plan], Plan],
-        discard: Callable[[Reading | Stall], None],
-    ) -> Reading:
-        lab, prediction = self.lab(request.build), request.prediction
-        if not prediction.nodes:
-            return take_reading(lab, planning.unlimited_plan(prediction), request.seconds, discard=discard)
-        for stock in calibration.missing(prediction):
-            calibration.measure(lab, stock)
-        drift = dict.fromkeys(prediction.nodes, calibration.drift(prediction))
-        givens = (prediction, lab.host, calibration.costs, drift, request.least_slow_motion)
-
-        def learn(reading: Reading) -> None:
-            for node, step in reading.drift.items():
-                drift[node] *= min(max(step, 1 / _LARGEST_STEP), _LARGEST_STEP)
-
-        def replan(reading: Reading) -> Plan:
-            learn(reading)
-            return amend(planning.emulation_plan(*givens))
-
-        learn(kept := take_reading(lab, amend(planning.first_plan(*givens)), request.seconds, replan, discard))
-        if kept.twin:
-            calibration.learn(lab, prediction, statistics.mean(drift.values()))
-        return kept
 
     def plain_quota_mbit_s(self, prediction: Prediction, share: float, seconds: float) -> float:
         reading = take_reading(self.lab(), planning.plain_quota_plan(prediction, self.lab().host, share), seconds)
@@ -150,7 +143,7 @@ def _sample(attempt: Reading | Stall, lane: str, request: SampleRequest) -> Samp
     if isinstance(attempt, Stall):
         return stalled_sample(attempt, lane)
     sample = sample_from(attempt if lane == CASE_LANE else attempt.from_the_other_side())
-    sample.profile_mbit_s = request.prediction.bits_s / 1e6 if request.prediction.nodes else None
+    sample.profile_mbit_s = request.prediction.bits_s / 1e6 if request.prediction.is_emulated else None
     return sample
 
 
@@ -160,7 +153,7 @@ def runs_alone(prediction: Prediction, jobs: int | None) -> bool:
     A twin or a full link keeps a neighbour from moving a rate. Nothing keeps it from moving a round trip or a time-out.
     """
     case = prediction.case
-    return not prediction.nodes or (jobs is None and (case.call or case.impaired or case.traffic == "ping"))
+    return not prediction.is_emulated or (jobs is None and (case.call or case.impaired))
 
 
 def most_jobs(predictions: Collection[Prediction], jobs: int | None, core_count: int) -> int:

@@ -43,6 +43,16 @@ class MergedShard:
     calibration: dict[str, HostCost] | None
 
 
+@dataclass(frozen=True)
+class LaterHost:
+    """One that a run was resumed on."""
+
+    resumed_at: str
+    host: HostFacts
+    tools: Tools
+    calibration: dict[str, HostCost]
+
+
 class Facts(BaseModel):
     model_config = ConfigDict(defer_build=True)  # most commands never read a run
 
@@ -63,6 +73,7 @@ class Facts(BaseModel):
     warnings: list[str] = []
 
     # Each of these is of some kinds of run only.
+    later_hosts: list[LaterHost] | None = None
     merged: list[MergedShard] | None = None
     gate: GateResult | None = None
     advice: BoxAdvice | BuyersAdvice | None = None

@@ -11,6 +11,7 @@ from weaklink.results.facts import Facts
 from weaklink.scenario.case import Case
 from weaklink.scenario.document import parse_document
 from weaklink.scenario.validation import validate
+from weaklink.tools.host_facts import HostFacts
 
 _HOST_FACTS_THAT_COUNT = ("cpu", "core_type", "over_ssh", "backend")
 
@@ -47,6 +48,12 @@ def is_same_build(first: Facts, second: Facts) -> bool:
     if first.build.name or second.build.name or first.build.backend == second.build.backend == "netns":
         return False
     return len({first.tools.openvpn, second.tools.openvpn} - {None}) <= 1
+
+
+def is_same_host(first: HostFacts, second: HostFacts) -> bool:
+    """As far as their facts tell, which name no machine. Which of its cores were free does not count."""
+    found = _differing(asdict(first), asdict(second))
+    return all(name == "cores_used" for name, _, _ in found)
 
 
 def differences(first: Facts, second: Facts) -> list[str]:

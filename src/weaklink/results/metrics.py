@@ -26,7 +26,7 @@ class Metric:
         """Positive, and the larger the better."""
         if not self.is_of_a_call:
             return sample.speed
-        if (figure := self.figure(sample)) is None or sample.call_loss_percent is None:
+        if (figure := self.figure(sample)) is None:
             return None
         return 100 - figure if self.unit == "%" else 1 / max(figure, _LEAST_MS)
 

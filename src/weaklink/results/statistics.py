@@ -42,6 +42,13 @@ class Scatter:
         return Scatter(max(0, self.squares - other.squares), self.freedom - other.freedom)
 
 
+def is_the_hosts_noise(scatter: Scatter) -> bool:
+    """Whether the noisiest host could have scattered a twin's samples so, within three deviations of the squares."""
+    return scatter.squares <= (_NOISIEST_HOST * SPREAD_WITH_TWIN) ** 2 * (
+        scatter.freedom + 3 * math.sqrt(2 * scatter.freedom)
+    )
+
+
 @dataclass(frozen=True)
 class Estimate:
     """A positive quantity, with the standard error of its logarithm, and a further error whose size is known."""

@@ -7,6 +7,7 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field, replace
 
 from weaklink.cpu.ranges import real_box_range
+from weaklink.emulation.allowances import short_queues
 from weaklink.results.facts import ScenarioFacts
 from weaklink.results.metrics import METRICS
 from weaklink.results.result import Problem, Result
@@ -16,6 +17,7 @@ from weaklink.results.statistics import (
     FEWEST_SAMPLES,
     Estimate,
     Scatter,
+    is_the_hosts_noise,
     median_estimate,
     usual_spread,
 )
@@ -45,7 +47,10 @@ class CaseRecord:
 
 
 class Noise:
-    """The scatter of a run's samples, pooled over cases whose noise has one cause: the gap between them and a twin."""
+    """The scatter of a run's samples, pooled over cases whose noise has one cause: the gap between them and a twin.
+
+    A case with noise of its own, such as TCP's in a short queue, lends none.
+    """
 
     def __init__(self, records: Iterable[CaseRecord]) -> None:
         self._pools: dict[float | None, Scatter] = defaultdict(Scatter)  # by the length of a sample
@@ -58,11 +63,14 @@ class Noise:
             self._pools[earlier[0]] -= earlier[1]
         case, samples = record.case, record.samples
         is_plain = case.tunnels == 1 and not case.impaired and case.compression != "lzo-adaptive" and not case.call
+        is_plain = is_plain and not short_queues(case)
         # A gate's samples may be corrected by their own cost, and then show no noise at all.
         if samples and record.evidence and is_plain and record.bottleneck in NODES and not _is_of_a_pair(samples):
             length = samples[0].sample_seconds and round(samples[0].sample_seconds, 1)
-            self._parts[record.id] = length, (scatter := Scatter.of([sample.speed for sample in samples]))
-            self._pools[length] += scatter
+            scatter = Scatter.of([sample.speed for sample in samples])
+            lent = scatter if is_the_hosts_noise(scatter) else Scatter()
+            self._parts[record.id] = length, lent
+            self._pools[length] += lent
 
     def of_like_cases(self, record: CaseRecord) -> Scatter:
         return self._pools[part[0]] - part[1] if (part := self._parts.get(record.id)) else Scatter()
@@ -95,13 +103,13 @@ def summarise(record: CaseRecord, noise: Noise, scenario: ScenarioFacts) -> Resu
 
     for name in SUMMARISED:
         values = [float(value) for sample in samples if (value := getattr(sample, name)) is not None]
-        setattr(result, name, statistics.median(values) if values else None)
+        setattr(result, name, statistics.median(values) if _are_most(values, samples) else None)
     result.evidence = record.evidence
     result.bond_method, result.delay_method = samples[-1].bond_method, samples[-1].delay_method
     result.slow_motion = round(max(sample.slow_motion for sample in samples))
     result.bottleneck, result.speed = record.bottleneck, estimate(record, noise)
     for metric in METRICS.values() if record.case.call else ():
-        if metric.is_of_a_call and (scores := list(filter(None, map(metric.score, samples)))):
+        if metric.is_of_a_call and _are_most(scores := list(filter(None, map(metric.score, samples))), samples):
             result.scores[metric] = median_estimate(scores, Scatter(), usual_spread(emulated=False, bottleneck=None))
     notes = [note for sample in samples for note in sample.notes]
     notes += [f"{len(samples)} of {repeats} samples"] if len(samples) < repeats else []
@@ -117,17 +125,32 @@ def summarise(record: CaseRecord, noise: Noise, scenario: ScenarioFacts) -> Resu
     return result
 
 
+def _are_most(values: Sequence[float], samples: Sequence[Sample]) -> bool:
+    """Where most samples leave a figure out, those that give it are the odd ones."""
+    return 2 * len(values) > len(samples)
+
+
+def _link_ceiling(result: Result, samples: Sequence[Sample]) -> float:
+    """Returns the most payload that the link could carry."""
+    ceilings = [each.speed * 100 / each.link_percent for each in samples if each.link_percent]
+    if not ceilings or not result.link_mbit_s:
+        return math.inf
+    if result.case.direction == "both":  # one full direction does not hold the other back
+        return math.inf if result.case.compresses else max(result.rate, result.link_mbit_s / (result.wire_ratio or 1))
+    ceiling = max(ceilings) * (1 + _COUNTING_ERROR)
+    return max(result.rate, ceiling if result.case.compresses else min(ceiling, result.link_mbit_s))
+
+
 def _add_rate(result: Result, speed: Estimate, samples: Sequence[Sample]) -> None:
-    rate, (low, high) = speed.value, speed.interval()
-    result.mbit_s, result.mbit_s_low, result.mbit_s_high = rate, low, high
+    result.mbit_s, (low, high) = speed.value, speed.interval()
+    rate, ceiling = speed.value, _link_ceiling(result, samples)
+    result.mbit_s_low, result.mbit_s_high = low, (high := min(high, ceiling))
     if result.evidence:
-        # One full direction does not hold the other back.
-        if result.case.direction == "both" and result.bottleneck != "link":
-            ceiling = result.link_mbit_s or math.inf
-        else:
-            ceiling = rate * 100 / result.link_percent if result.link_percent else math.inf
         profile = result.profile_mbit_s or rate
-        least, most = real_box_range(max(rate, profile) if result.bottleneck == "link" else rate, result.evidence)
+        if result.is_held_by_its_link:  # a faster box would meet the same limit
+            least, most = real_box_range(max(rate, profile), result.evidence)[0], high
+        else:
+            least, most = real_box_range(rate, result.evidence)
         if low > profile:  # a real box may see none of a measured gain
             least = real_box_range(profile, result.evidence)[0]
         result.hardware_mbit_s_low, result.hardware_mbit_s_high = min(least, low), max(min(most, ceiling), high)

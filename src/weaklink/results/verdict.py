@@ -5,7 +5,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Literal
 
-from weaklink.errors import Exit, Unsupported
+from weaklink.errors import Exit, Unsupported, Withheld
 from weaklink.results.metrics import THROUGHPUT, Metric
 from weaklink.results.sample import Outcome
 from weaklink.results.sequential import evidence_above, evidence_below, evidence_of_more
@@ -41,7 +41,7 @@ class GateRule:
     stored_stalls: float = 0  # for each of its samples
     verdict: str | None = None
     note: str = ""
-    starved: int = 0
+    left_out: int = 0  # pairs
     stalls: list[int] = field(default_factory=lambda: [0, 0])  # the candidate's, and the base's
     values: list[float] = field(default_factory=list)  # each pair's ratio; against a stored run, the speed
 
@@ -63,20 +63,28 @@ class GateRule:
             return
         for side, outcome in enumerate(outcomes):
             self.stalls[side] += sum(sample.stalled for sample in outcome.samples)
-        if candidate.problem:
+        if withheld := next((each.problem for each in outcomes if isinstance(each.problem, Withheld)), None):
+            self._leave_out(UNSUPPORTED, str(withheld))
+        elif candidate.problem:
             self.close(UNSUPPORTED if isinstance(candidate.problem, Unsupported) else FAILED, str(candidate.problem))
         elif base and base[0].problem:
             self.close(INCONCLUSIVE, f"the base did not run: {base[0].problem}")
         elif not (base or self.stored):
             self.close(SKIPPED, "the base has no figure for it")
-        elif any(each.last.profile_mbit_s is not None and each.last.bottleneck == "host" for each in outcomes):
-            self.starved += 1  # its twin was, so the pair says nothing of the change
+        elif blank := next((each.last for each in outcomes if self.metric.score(each.last) is None), None):
+            self._leave_out(INCONCLUSIVE, "; ".join(blank.notes))
         else:
             ours, theirs, *_ = (*(self.metric.score(each.last) for each in outcomes), 1)
             assert ours and theirs
             self.values.append(ours / theirs)
             if len(self.values) >= max(_FEWEST_PAIRS, self.repeats):
                 self._judge()
+
+    def _leave_out(self, verdict: str, reason: str) -> None:
+        """A pair without a figure says nothing of the change. If most are so, none of them is trusted."""
+        self.left_out += 1
+        if self.left_out > len(self.values) + 1:
+            self.close(verdict, reason)
 
     def _judge(self) -> None:
         pairs, (stalls, base_stalls) = len(self.values), self.stalls
@@ -97,7 +105,8 @@ class GateRule:
 
     def outcome(self, name: str, base_mbit_s: float | None, mbit_s: float | None) -> "CaseVerdict":
         notes = [self.note] if self.verdict else ["the budget ran out; raise --budget"]
-        notes += [f"the host was too busy in {self.starved} pairs"] * bool(self.starved and not self.verdict)
+        if self.left_out and not self.verdict:
+            notes.append(f"{self.left_out} pairs gave no figure")
         notes += ["stalled samples: {} of the candidate, {} of the base".format(*self.stalls)] * any(self.stalls)
         verdict = CaseVerdict(name, self.verdict or INCONCLUSIVE, "; ".join(filter(None, notes)), len(self.values))
         verdict = replace(

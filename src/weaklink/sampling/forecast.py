@@ -2,22 +2,25 @@
 
 from collections import defaultdict
 from collections.abc import Collection, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from weaklink.cpu.predict import Prediction
-from weaklink.emulation import planning
+from weaklink.emulation import line, planning
 from weaklink.emulation.allowances import warm_up_seconds
 from weaklink.emulation.duration import sample_seconds
 from weaklink.emulation.host_cost import HostCost, calibration_key, stock_cases
+from weaklink.emulation.plan import Capacity, Plan
 from weaklink.errors import Unsupported
 from weaklink.measure.attempts import MOST_ATTEMPTS
 from weaklink.measure.calibration import CALIBRATION_SECONDS
 from weaklink.measure.sampler import SampleRequest, runs_alone
 from weaklink.progress import Work
+from weaklink.scenario.case import Case, sender
 
 OVERHEAD_SECONDS = 0.25  # for each sample, between that of netns and that of Docker
 _USUAL_HOST = planning.Host("x86_64")
 _USUAL_COST = HostCost(device=15e-9, peer=14e-9, traffic=1.5e-9)  # AES-256-GCM, on the benchmark machine
+_USUAL_WIRE_RATIO = 1.1
 _QUICKEST_HOST = 0.8  # the time of a sample there ÷ the usual
 _BUSIEST_HOST = 1.5 * MOST_ATTEMPTS
 _QUICKEST_LAB_SECONDS = 1  # to start and remove it: on netns,
@@ -26,16 +29,32 @@ _SLOWEST_LAB_SECONDS = 30  # and on a busy Docker engine
 
 def usual_seconds(request: SampleRequest) -> float:
     """Returns what one sample takes on a quiet host, with its warm-up."""
-    prediction = request.prediction
     try:
-        if prediction.nodes:
-            costs, steady = defaultdict[str, HostCost](lambda: _USUAL_COST), dict.fromkeys(prediction.nodes, 1)
-            plan = planning.first_plan(prediction, _USUAL_HOST, costs, steady, request.least_slow_motion)
-        else:
-            plan = planning.unlimited_plan(prediction)
-        return sample_seconds(plan, request.seconds) + warm_up_seconds(plan) + OVERHEAD_SECONDS
+        plans = _usual_plans(request)
+        return sum(sample_seconds(plan, request.seconds) + warm_up_seconds(plan) + OVERHEAD_SECONDS for plan in plans)
     except Unsupported:
         return OVERHEAD_SECONDS
+
+
+def _usual_plans(request: SampleRequest) -> list[Plan]:
+    prediction, case = request.prediction, request.prediction.case
+    if not prediction.is_emulated:
+        return [planning.unlimited_plan(prediction)]
+    costs, steady = defaultdict[str, HostCost](lambda: _USUAL_COST), dict.fromkeys(prediction.nodes, 1)
+
+    def under_quotas(form: Case) -> Plan:
+        changed = replace(prediction, case=form)
+        return planning.emulation_plan(changed, _USUAL_HOST, costs, steady, request.least_slow_motion)
+
+    ratios = {sender(way): _USUAL_WIRE_RATIO for way in case.directions}
+    capacity = Capacity(prediction.bits_s, "device", {}, ratios, _USUAL_COST.total)
+    if line.link_has_room(prediction, capacity) and not case.link_loss.percent and (case.call or not case.impaired):
+        return [under_quotas(case)]
+    k = max(request.least_slow_motion, line.first_slow_motion(prediction, _USUAL_HOST, capacity))
+    on_its_link = line.line_plan(prediction, _USUAL_HOST, capacity, k)
+    if min(prediction.link_bits_s.values()) < prediction.bits_s / 2:  # then the CPUs are measured only once
+        return [on_its_link]
+    return [under_quotas(planning.on_an_open_link(case)), on_its_link]
 
 
 def step_seconds(request: SampleRequest, asked_jobs: int | None, jobs: int) -> float:

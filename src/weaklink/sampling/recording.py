@@ -10,14 +10,15 @@ from pathlib import Path
 from weaklink import interruption
 from weaklink.cpu.fingerprint import constants_fingerprint
 from weaklink.cpu.predict import Catalogue, Prediction, predict
-from weaklink.errors import BrokenPath, HostError, InputError, Interrupted, Unsupported, WeaklinkError
+from weaklink.emulation.host_cost import HostCost
+from weaklink.errors import BrokenPath, HostError, InputError, Interrupted, Unsupported, WeaklinkError, Withheld
 from weaklink.files import without_home, without_homes
 from weaklink.measure.labs import Labs, Observer
 from weaklink.measure.sampler import SampleRequest
 from weaklink.results import store as storing
-from weaklink.results.facts import WHOLE, Facts, Kind, ScenarioFacts, Shard
+from weaklink.results.facts import WHOLE, Facts, Kind, LaterHost, ScenarioFacts, Shard
 from weaklink.results.folder import DATABASE, REPORT, fresh_folder, unused_folder
-from weaklink.results.likeness import is_same_build, settings_fingerprint, why_not_alike
+from weaklink.results.likeness import differences, is_same_build, is_same_host, settings_fingerprint, why_not_alike
 from weaklink.results.result import Problem, Result
 from weaklink.results.run import Run
 from weaklink.results.sample import Outcome
@@ -29,6 +30,7 @@ from weaklink.sampling.publish import publish
 from weaklink.scenario.case import Case
 from weaklink.scenario.feasibility import why_impossible
 from weaklink.scenario.load import Scenario
+from weaklink.tools.host_facts import HostFacts
 
 _RESUMABLE = ("scenario", "validation")
 
@@ -58,6 +60,8 @@ class Recording:
 
     def __post_init__(self) -> None:
         self._noise = Noise(self.records.values())
+        self._withheld: set[Case] = set()
+        self._later_host: LaterHost | None = None
 
     def predict(self, case: Case) -> Prediction:
         return predict(case, self.catalogue)
@@ -77,8 +81,17 @@ class Recording:
         record.samples += [replace(each, details=None, iperf3=None) for each in outcome.samples if each.kept]
         record.stalls += sum(each.stalled for each in outcome.samples)
         self._noise.update(record)
-        if outcome.problem:
+        # A case whose rate was withheld in one turn has a figure all the same, if another turn gave one.
+        if outcome.problem and not (isinstance(outcome.problem, Withheld) and record.samples):
             record.problem, record.reason = _problem_of(outcome.problem), without_home(str(outcome.problem))
+            self.store.put_cases([record])
+            if isinstance(outcome.problem, Withheld):
+                self._withheld.add(case)
+            else:
+                self._withheld.discard(case)
+        elif not outcome.problem and case in self._withheld:
+            self._withheld.remove(case)
+            record.problem = record.reason = None
             self.store.put_cases([record])
 
     def keep_timings(self, timings: Sequence[Timing]) -> None:
@@ -90,7 +103,29 @@ class Recording:
         self.store.put_facts(self.facts)
 
     def describe_lab(self, lab: Observer) -> None:
-        self.facts.host, self.facts.tools = lab.host_facts, lab.tools(self.options.build)
+        """A run that is resumed on another host keeps the first one's facts, and adds these."""
+        facts, host, tools = self.facts, lab.host_facts, lab.tools(self.options.build)
+        if not any(record.samples for record in self.records.values()) or not facts.tools.openvpn:
+            facts.host, facts.tools = host, tools
+        elif not is_same_host(facts.host, host):
+            self._check_no_rate_is_the_hosts(host)
+            known = [each for each in facts.later_hosts or () if is_same_host(each.host, host)]
+            self._later_host = known[0] if known else LaterHost(storing.now(), host, tools, {})
+            if not known:
+                facts.later_hosts = [*(facts.later_hosts or ()), self._later_host]
+                resumed = facts.model_copy(update={"host": host, "tools": tools})
+                facts.warnings = [*facts.warnings, "It was resumed on another host.", *differences(facts, resumed)]
+        self.save_facts()
+
+    def _check_no_rate_is_the_hosts(self, host: HostFacts) -> None:
+        if any(not case.emulated or case.traffic == "ping" for case in self.records):
+            raise InputError(
+                f"{self.store.folder} was begun on another host ({_named(self.facts.host)}; this is {_named(host)}). "
+                "Its figures for cpu: host or for ping are that host's own. Resume it there, or start anew."
+            )
+
+    def keep_calibration(self, costs: Mapping[str, HostCost]) -> None:
+        (self._later_host or self.facts).calibration.update(costs)
         self.save_facts()
 
     def result(self, case: Case) -> Result:
@@ -101,6 +136,10 @@ class Recording:
 
     def run(self) -> Run:
         return Run(self.store.folder, self.facts, list(map(self.result, self.records)), self.timings)
+
+
+def _named(host: HostFacts) -> str:
+    return f"{host.cpu}, {host.cores} cores, Linux {host.kernel}"
 
 
 def _problem_of(error: WeaklinkError) -> Problem:
@@ -138,12 +177,14 @@ def open_run(
         _check_alike(earlier, facts)
     if options.out and not earlier:
         options = replace(options, out=unused_folder(options.out, resumable=options.kind in _RESUMABLE))
+    stored: list[CaseRecord] = []
     with interruption.deferred():
         if labs:
             facts.build = replace(labs.build(options.build), name=options.build and without_home(options.build))
         if earlier and labs:
             _check_build(earlier, facts, labs)
-            facts, records = earlier.facts, list(map(_without_failure, storing.read_records(earlier.folder)))
+            stored = storing.read_records(earlier.folder)
+            facts, records = earlier.facts, list(map(_without_failure, stored))
             opening = storing.reopen_store(earlier.folder, records)
         else:
             chosen = shard_cases(scenario, options.shard) if cases is None else cases
@@ -154,6 +195,9 @@ def open_run(
             recording = Recording(scenario, catalogue, options, store, facts, {each.case: each for each in records})
             try:
                 yield recording
+            except InputError:  # only a lab can tell that this is another host, and a refusal must change nothing
+                store.put_cases(stored)
+                raise
             except (Interrupted, HostError) as error:
                 with suppress(WeaklinkError):
                     publish(recording.run())

@@ -128,8 +128,7 @@ def _stock_cases(subjects: Sequence[Subject]) -> dict[str, Prediction]:
 def _keep_calibration(subjects: Sequence[Subject], calibration: Calibration) -> None:
     used = {key: calibration.costs[key] for key in _stock_cases(subjects) if key in calibration.costs}
     for recording in _recordings_of(subjects):
-        recording.facts.calibration = recording.facts.calibration | used
-        recording.save_facts()
+        recording.keep_calibration(used)
 
 
 def in_words(outcome: Outcome) -> str:

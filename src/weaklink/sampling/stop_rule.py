@@ -6,6 +6,7 @@ from dataclasses import dataclass
 
 from weaklink.cpu.predict import Prediction
 from weaklink.emulation.planning import is_cpu_bound
+from weaklink.errors import Withheld
 from weaklink.results.sample import Outcome
 from weaklink.results.statistics import FEWEST_SAMPLES, Estimate
 from weaklink.scenario.load import Scenario
@@ -27,6 +28,7 @@ class RepeatRule:
     repeating_seconds: float = math.inf  # past this, only a first sample begins
     budget_seconds: float = math.inf  # past this, none does
     failed: bool = False
+    spare_turns: int = 1  # for those whose rate is withheld
 
     def wants_more(self, started: int, seconds: float) -> bool:
         if seconds >= self.budget_seconds or (started and seconds >= self.repeating_seconds):
@@ -42,7 +44,11 @@ class RepeatRule:
         return (0, 0) if self.failed else (max(0, self.fewest - taken), max(self.fewest, self.most) - taken)
 
     def weigh(self, outcomes: Sequence[Outcome]) -> None:
-        self.failed |= bool(outcomes[0].problem)
+        problem = outcomes[0].problem
+        if isinstance(problem, Withheld) and self.spare_turns:
+            self.fewest, self.most, self.spare_turns = self.fewest + 1, self.most + 1, self.spare_turns - 1
+        elif problem:
+            self.failed = True
 
 
 def fewest_samples(scenario: Scenario, prediction: Prediction, build: str | None) -> int:

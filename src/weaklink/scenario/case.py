@@ -191,6 +191,11 @@ class Case:
         """The tunnels that end in one of the device's processes."""
         return range(process, self.tunnels, self.processes("device"))
 
+    @property
+    def clients_each(self) -> int:
+        """The most tunnels that end in one of the device's processes."""
+        return len(self.clients_of(0)) if self.tunnels else 0
+
     def processes(self, node: str) -> int:
         return self.servers if node == "device" and self.layout == "server" else self.tunnels
 
@@ -209,8 +214,11 @@ def having(traits: Trait) -> tuple[str, ...]:
 
 def source_of(name: str, cases: Collection[Case]) -> str:
     """Where these cases' differences in one setting come from: the profile, the lab, or both."""
-    if name not in having(MODELLED) or not any(case.emulated and case.tunnels for case in cases):
+    if not any(case.emulated and case.tunnels for case in cases):
         return "measured"
+    if name not in having(MODELLED):  # but a twin has a server's clients too, and their direction
+        is_copied = name in ("tunnels", "servers", "direction") and all(case.layout == "server" for case in cases)
+        return "modelled" if is_copied else "measured"
     found = {getattr(case, name) for case in cases}
     modelled = {MODELLED_COMPRESSION.get(value, value) for value in found} if name == "compression" else found
     return "modelled" if len(modelled) == len(found) else "measured" if len(modelled) == 1 else "partly measured"

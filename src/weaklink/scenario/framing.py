@@ -9,6 +9,7 @@ from weaklink.scenario.settings import size_and_word
 DEFAULT_TUN_MTU = 1500
 UDP_AND_IP_BYTES = 28
 TCP_AND_IP_BYTES = 40  # without options
+ETHERNET_WIRE_BYTES = 38  # with preamble, checksum and gap
 _DEFAULT_MSSFIX = 1492
 _ETHERNET_HEADER_BYTES = 14
 _TAP_EXTRA_BYTES = 32  # what mssfix allows for that header

@@ -14,6 +14,7 @@ from weaklink.errors import RetryableError, SampleError
 UDP_BURST = 16  # a fixed burst keeps the wake-ups per packet the same at every rate
 _LAST_WITH_SOUND_BURSTS = (3, 15)  # later senders have threads, and 3.18 takes a burst for leave to flood
 _LAST_WITH_CLIENTS_UDP_FILES = (3, 13)  # in later ones, only a server sends datagrams from a file
+_LAST_WITH_UDP_FILES = (3, 19)  # later ones refuse them, but send from a file of their own that can be written to
 _LATE_START_SECONDS = 0.06  # its start-up may wait for one delayed acknowledgement
 _INTERVAL_KEYS = {"start", "end", "seconds", "bytes"}
 _OUR_OWN_SIGNAL = re.compile(r"interrupt|has terminated|Broken pipe|reset by peer|unexpectedly|Connection refused")
@@ -33,6 +34,7 @@ class Flow:
     buffer_bytes: int | None = None
     payload_file: str | None = None
     tcp_block_bytes: int = 32768
+    congestion_control: str = "cubic"
 
     @property
     def block_bytes(self) -> int:
@@ -50,6 +52,10 @@ def parse_version(text: str) -> tuple[int, ...]:
     return tuple(map(int, re.findall(r"\d+", text)[:2]))
 
 
+def reads_payload_files(version: tuple[int, ...], traffic: str) -> bool:
+    return traffic == "tcp" or version <= _LAST_WITH_UDP_FILES
+
+
 def arguments(flow: Flow, role: str) -> list[str]:
     sends = flow.roles[role] == "sender"
     own, other = (flow.source, flow.target) if sends else (flow.target, flow.source)
@@ -63,7 +69,7 @@ def arguments(flow: Flow, role: str) -> list[str]:
         burst = f"/{UDP_BURST}" if flow.version <= _LAST_WITH_SOUND_BURSTS else ""
         words += ["-u", "-b", f"{flow.offered_bits_s / flow.streams:.0f}{burst}"]
     else:
-        words += ["-C", "cubic"]
+        words += ["-C", flow.congestion_control]
     return words + (["-w", str(flow.buffer_bytes)] if flow.buffer_bytes else [])
 
 

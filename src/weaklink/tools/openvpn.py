@@ -114,6 +114,12 @@ def _inline(tag: str, text: str) -> str:
     return f"<{tag}>\n{text}</{tag}>"
 
 
+def self_test(program: str, key_file: str) -> list[str]:
+    """Returns a command whose time is nearly all AES-256-GCM's: about 10 MB of it."""
+    arguments = [program, "--test-crypto", "--setenv", "opt", "allow-deprecated-insecure-static-crypto"]
+    return [*arguments, "--secret", key_file, "--cipher", "AES-256-GCM", "--tun-mtu", "3000", "--verb", "0"]
+
+
 def parse_version(output: str) -> Tools:
     program = re.search(r"^OpenVPN (\d+)\.(\d+)\S*", output, re.MULTILINE)
     if not program:

@@ -76,6 +76,7 @@ def _merged_facts(runs: Sequence[Run]) -> Facts:
         MergedShard(each.shard, each.started_at, each.build, each.host, each.tools, each.calibration) for each in shards
     ]
     facts.warnings = list(dict.fromkeys(line for each in shards for line in differences(facts, each)))
+    facts.later_hosts = [host for each in shards for host in each.later_hosts or ()] or None
     return facts
 
 

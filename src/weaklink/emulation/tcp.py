@@ -1,0 +1,65 @@
+"""What theory says of TCP on a lossy path. It sizes samples and slow motion, and is never a figure."""
+
+import math
+
+from weaklink.emulation.plan import Plan
+from weaklink.scenario.case import Case
+from weaklink.scenario.framing import tcp_packet_bytes
+
+_RENO_FACTOR, _CUBIC_FACTOR = math.sqrt(1.5), 1.054  # of the mean window; RFC 9438, section 5
+_LOSS_MATTERS_WITHIN = 2  # a ceiling this far above the rate is seldom met
+_CUBIC_AS_RENO_UP_TO = 1.15  # times Reno's window
+
+
+def lossy_flows(case: Case) -> int:
+    """Returns how many TCP connections meet the link's loss, in each direction."""
+    if not case.link_loss.percent:
+        return 0
+    if case.proto == "tcp":
+        return case.tunnels
+    return case.paths * case.streams if case.traffic == "tcp" else 0
+
+
+def _windows(case: Case, round_trip_seconds: float) -> tuple[float, float]:
+    """Returns the mean packets in flight of Reno, and of cubic's own curve. Linux's cubic takes the larger."""
+    loss = case.link_loss.percent / 100
+    return _RENO_FACTOR / math.sqrt(loss), _CUBIC_FACTOR * (round_trip_seconds / loss) ** 0.75
+
+
+def loss_ceiling_bits_s(case: Case) -> float:
+    """Returns about what loss and delay let through one way, in real time."""
+    round_trip = 2 * case.link_delay.seconds
+    if not (round_trip and (flows := lossy_flows(case))):
+        return math.inf
+    return flows * max(_windows(case, round_trip)) * 8 * tcp_packet_bytes(case) / round_trip
+
+
+def seconds_between_losses(plan: Plan) -> float:
+    """Returns that of one connection, in the lab's time; or 0 where its losses do not decide the rate."""
+    case, rate = plan.case, max(map(plan.bits_s, plan.case.directions))
+    ceiling = loss_ceiling_bits_s(case) / plan.time_scale
+    if ceiling >= _LOSS_MATTERS_WITHIN * rate:
+        return 0
+    packets_s = min(ceiling, rate) / lossy_flows(case) / 8 / tcp_packet_bytes(case)
+    return 100 / case.link_loss.percent / packets_s
+
+
+def losses_per_second(plan: Plan) -> float:
+    """Returns those of all connections one way, where they decide the rate."""
+    return lossy_flows(plan.case) / (seconds_between_losses(plan) or math.inf)
+
+
+def needs_real_time(plan: Plan) -> bool:
+    """On a long path with little loss, cubic grows by the clock, and no other TCP can take its place."""
+    if not seconds_between_losses(plan):
+        return False
+    reno, cubic = _windows(plan.case, 2 * plan.case.link_delay.seconds)
+    return cubic > _CUBIC_AS_RENO_UP_TO * reno
+
+
+def congestion_control(plan: Plan) -> str:
+    """Under more loss, cubic grows by round trips as Reno does. Slow motion must not tip it over to the clock."""
+    if plan.time_scale <= 1 or not seconds_between_losses(plan):
+        return "cubic"
+    reno, cubic = _windows(plan.case, plan.round_trip_seconds)
+    return "reno" if cubic > reno else "cubic"

@@ -1,0 +1,70 @@
+"""What a reading under quotas would have been on a steady host, and so what its CPUs carry."""
+
+from weaklink.emulation import allowances
+from weaklink.emulation.plan import Capacity
+from weaklink.measure import limits
+from weaklink.measure.reading import Reading
+from weaklink.scenario.case import sender
+
+LARGEST_CORRECTION = 2.0  # either way; a larger one would be a guess
+_EDGES = 2  # a window has two
+_FEW_RESENT = 0.01  # of all segments; TCP probes a path that a quota has paused
+
+
+def correction(reading: Reading) -> float:
+    """Returns the factor on its rates. It is the same for each direction, since an open link holds neither back."""
+    if not reading.twin:
+        return 1.0
+    node = limits.busiest_node(reading)
+    return reading.drift[node] / reading.plan.nodes[node].excess * _for_what_iperf3_missed(reading, node)
+
+
+def is_within_bounds(reading: Reading) -> bool:
+    if not reading.twin:
+        return True
+    applied = correction(reading) * reading.plan.nodes[limits.busiest_node(reading)].excess
+    return all(1 / LARGEST_CORRECTION <= each <= LARGEST_CORRECTION for each in (applied, *reading.drift.values()))
+
+
+def _for_what_iperf3_missed(reading: Reading, node: str) -> float:
+    """A quota works in bursts. iperf3's window catches more or fewer of them by chance, and they can overflow a socket.
+
+    The node's bytes for each second of its CPU time have no such error. They stand in where those two explain all of
+    the difference, and nothing else was lost on the way.
+    """
+    plan, span, slots = reading.plan, reading.span, reading.plan.core_slots(node)
+    overflow = limits.overflow_share(reading)
+    segments = sum(span.volume(plan.lane + sender(way), "vpn", sent=True).packets for way in plan.case.directions)
+    if plan.case.call or sum(flow.sent.retransmits for flow in reading.flows) > (_FEW_RESENT + overflow) * segments:
+        return 1.0
+    allowed = sum(reading.spent(slot) * plan.quotas[slot].share for slot in slots)
+    steady_bits_s = 8 * reading.payload_bytes(node) / sum(map(span.cpu_seconds, slots)) * allowed
+    received = reading.received_bits_s()
+    in_flight = max(allowances.window_bytes(plan), allowances.block_bytes(plan, plan.case.directions[0]))
+    at_an_edge = received * plan.period_seconds + 8 * in_flight * plan.flow_count
+    explained = _EDGES * at_an_edge / span.seconds + overflow * steady_bits_s
+    return steady_bits_s / received if abs(steady_bits_s - received) <= explained else 1.0
+
+
+def wire_ratios(reading: Reading) -> dict[str, float]:
+    """Returns, for each sending node, its bytes on the link for each byte of payload."""
+    senders = {sender(way): way for way in reading.plan.case.directions}
+    return {node: reading.wire_bytes(node) / max(1, reading.payload_bytes(node, way)) for node, way in senders.items()}
+
+
+def capacity_of(reading: Reading) -> Capacity:
+    """Where the busiest core had time to spare, this is what it would have carried without."""
+    plan, node = reading.plan, limits.busiest_node(reading)
+    use = limits.core_use(reading, node)
+    core_use = {
+        each: limits.core_use(reading, each) * plan.nodes[each].excess / drift for each, drift in reading.drift.items()
+    }
+    # The twin's lane has the only slots whose names begin with its own.
+    own_slots = [slot for slot in reading.span.last.cpu if not (plan.twin and slot.startswith(plan.twin.lane))]
+    return Capacity(
+        bits_s=reading.received_bits_s() * plan.time_scale * correction(reading) / use,
+        node=node,
+        core_use={each: min(1, share / core_use[node]) for each, share in core_use.items()},
+        wire_ratio=wire_ratios(reading),
+        host_seconds_per_byte=sum(map(reading.span.cpu_share, own_slots)) * 8 / reading.received_bits_s(),
+    )

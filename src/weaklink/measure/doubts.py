@@ -1,0 +1,55 @@
+"""When a reading ran as asked, and its rate is still the lab's own and not the case's."""
+
+from weaklink.emulation import tcp
+from weaklink.errors import Unsupported, Withheld
+from weaklink.measure import limits
+from weaklink.measure.correction import LARGEST_CORRECTION, is_within_bounds
+from weaklink.measure.reading import Reading
+from weaklink.scenario.case import NODES
+
+_UNSTRETCHED_SECONDS = {"TcpExt:DelayedACKs": 0.04, "TcpExt:TCPLossProbes": 0.005}  # by what counts their ends
+_MOST_SPARED = 0.08  # of a sample's time
+_BUSY_WIREFILTER = 0.8  # of a host core
+_OVERFLOW_THAT_SLOWS_TCP = 0.0001
+
+
+def disturbance(reading: Reading) -> str | None:
+    """Returns why it should be taken again, if it should."""
+    plan = reading.plan
+    is_host_full = plan.capacity and limits.bottleneck(reading) == "host"
+    if unstretched_waits_show(reading) or (is_host_full and tcp.lossy_flows(plan.case)):
+        return (
+            "under this loss, TCP's timers need the lab to run in real time, and this host cannot keep up. "
+            "Give a slower link_rate"
+        )
+    if reading.starved or is_host_full:
+        return "the host was too busy to give the lab its CPU time. Stop other work, or try --slow-motion"
+    if not is_within_bounds(reading):
+        return f"the host's speed kept changing by more than {LARGEST_CORRECTION:g} times. Stop other work"
+    return None
+
+
+def unstretched_waits_show(reading: Reading) -> bool:
+    """Whether slow motion spared TCP much time, at those of its timers that cannot be stretched."""
+    plan, span = reading.plan, reading.span
+    if not (flows := tcp.lossy_flows(plan.case) * len(plan.case.directions)):
+        return False
+    hosts = {plan.lane + node if plan.case.proto == "tcp" else plan.traffic_slot(node) for node in NODES}
+    waited = sum(span.count(host, name) * seconds for host in hosts for name, seconds in _UNSTRETCHED_SECONDS.items())
+    return waited / flows * (plan.time_scale - 1) > _MOST_SPARED * span.seconds
+
+
+def verify_trust(reading: Reading) -> None:
+    """Raises where taking it again at once would not help."""
+    plan = reading.plan
+    if plan.case.traffic == "ping":
+        return
+    limit = limits.bottleneck(reading)
+    if reading.methods.sack and limit == "unknown":
+        raise Unsupported("this kernel cannot turn SACK off, which an emulated bond needs. Use Linux 5.18 or later")
+    if limit == "unknown" and not plan.limited and limits.overflow_share(reading) > _OVERFLOW_THAT_SLOWS_TCP:
+        raise Withheld("the lab's own bursts overflowed a socket. Run: sudo sysctl -w net.core.rmem_max=16777216")
+    if limit != "link" and not plan.on_one_core and reading.methods.delay == "wirefilter":
+        busiest = max(reading.span.cpu_share(plan.lane + node) for node in NODES)
+        if limit == "host" or busiest > _BUSY_WIREFILTER:
+            raise Withheld("without netem, this host cannot delay so many packets. Give a slower link_rate")

@@ -1,0 +1,111 @@
+"""One sample of an emulated case. Quotas find what its CPUs carry; where that is not all, it then runs on its link."""
+
+import math
+import statistics
+from collections.abc import Callable
+from dataclasses import dataclass, field, replace
+
+from weaklink.cpu.predict import Prediction
+from weaklink.emulation import allowances, line, planning
+from weaklink.emulation.plan import Capacity, Plan
+from weaklink.emulation.quota import ROOM
+from weaklink.measure import limits
+from weaklink.measure.attempts import Discard, take_reading
+from weaklink.measure.calibration import Calibration
+from weaklink.measure.correction import capacity_of
+from weaklink.measure.doubts import unstretched_waits_show
+from weaklink.measure.labs import Observer
+from weaklink.measure.reading import Reading
+from weaklink.scenario.case import NODES, Case, sender
+
+_LARGEST_STEP = 4.0  # a pause of the host is charged to whatever ran, so one reading moves the quotas only so far
+_FULL_HOST_CORE = 0.9  # then the lab starved itself, and no neighbour did
+_CPU_TO_SPARE = 0.75  # of the capacity; below that, the capacity's own noise cannot move the figure
+
+
+@dataclass
+class Learnt:
+    """What a case's earlier samples found out."""
+
+    spare_capacity: Capacity | None = None  # so far above its rate that it need not be measured again
+    line_slow_motion: int | None = None  # where the first choice did not do
+
+
+@dataclass
+class Stages:
+    lab: Observer
+    calibration: Calibration
+    prediction: Prediction
+    seconds: float | None
+    least_slow_motion: int
+    discard: Discard  # takes each reading but the last
+    learnt: Learnt = field(default_factory=Learnt)
+
+    def read(self) -> Reading:
+        case, capacity = self.prediction.case, self.learnt.spare_capacity
+        if not capacity:
+            # The length that was asked for is meant for the reading that gives the figure.
+            may_be_last = not (case.call or case.impaired) and self.prediction.bits_s < sum(
+                self.prediction.link_bits_s[sender(way)] for way in case.directions
+            )
+            reading = self.under_quotas(planning.on_an_open_link(case), self.seconds if may_be_last else None)
+            if self.is_enough(reading, self.prediction) and not case.call:
+                return reading
+            self.discard(reading)
+            capacity = capacity_of(reading)
+            if case.call and not case.link_loss.percent and line.link_has_room(self.prediction, capacity):
+                return self.under_quotas(case.but(link_queue=None, queueing="fifo"), self.seconds)
+        return self._on_its_link(capacity)
+
+    @staticmethod
+    def is_enough(reading: Reading, prediction: Prediction) -> bool:
+        """Whether a reading on an open link is the case's figure too."""
+        case = prediction.case
+        if case.impaired or allowances.short_queues(case) or limits.bottleneck(reading) not in NODES:
+            return False
+        return line.link_has_room(prediction, capacity_of(reading))
+
+    def under_quotas(
+        self, case: Case, seconds: float | None, amend: Callable[[Plan], Plan] = lambda plan: plan
+    ) -> Reading:
+        lab, calibration, prediction = self.lab, self.calibration, replace(self.prediction, case=case)
+        for stock in calibration.missing(prediction):
+            calibration.measure(lab, stock)
+        drift = dict.fromkeys(prediction.nodes, calibration.drift(prediction))
+
+        def plan_for(least_slow_motion: int) -> Plan:
+            return amend(planning.emulation_plan(prediction, lab.host, calibration.costs, drift, least_slow_motion))
+
+        def learn(reading: Reading) -> None:
+            for node, step in reading.drift.items():
+                drift[node] *= min(max(step, 1 / _LARGEST_STEP), _LARGEST_STEP)
+
+        def replan(reading: Reading) -> Plan:
+            learn(reading)
+            is_overbooked = reading.starved and reading.host_use > _FULL_HOST_CORE
+            return plan_for(_slower_than(reading) if is_overbooked else self.least_slow_motion)
+
+        learn(kept := take_reading(lab, plan_for(self.least_slow_motion), seconds, replan, self.discard))
+        calibration.learn(lab, prediction, statistics.mean(drift.values()))
+        return kept
+
+    def _on_its_link(self, capacity: Capacity) -> Reading:
+        prediction, host, learnt = self.prediction, self.lab.host, self.learnt
+
+        def replan(reading: Reading) -> Plan:
+            if unstretched_waits_show(reading):
+                learnt.line_slow_motion = 1
+            else:
+                learnt.line_slow_motion = max(_slower_than(reading), line.least_slow_motion(prediction, host, capacity))
+            return line.line_plan(prediction, host, capacity, learnt.line_slow_motion)
+
+        k = learnt.line_slow_motion or max(self.least_slow_motion, line.first_slow_motion(prediction, host, capacity))
+        kept = take_reading(self.lab, line.line_plan(prediction, host, capacity, k), self.seconds, replan, self.discard)
+        has_spare = kept.received_bits_s() < _CPU_TO_SPARE * kept.plan.expected_bits_s
+        learnt.spare_capacity = capacity if has_spare and limits.bottleneck(kept) not in NODES else None
+        return kept
+
+
+def _slower_than(reading: Reading) -> int:
+    """Returns the slow motion that leaves room on a host core which this reading filled."""
+    return max(reading.plan.slow_motion + 1, math.ceil(reading.plan.slow_motion * reading.host_use / ROOM))
