@@ -5,7 +5,7 @@ from typing import Annotated
 
 import typer
 
-from benchmarks import cost, emulation, estimates, gate, invariants, latency, own_hardware, simulation, sooner, tunnels
+from benchmarks import cost, emulation, estimates, gate, invariants, links, own_hardware, simulation, sooner, tunnels
 from benchmarks.harness import Bench, Finding
 from weaklink.cli import options
 from weaklink.cli.output import print_table
@@ -16,7 +16,7 @@ from weaklink.streams import say
 
 BENCHMARKS = {
     each.__name__.replace("_", "-"): each
-    for module in (simulation, emulation, invariants, tunnels, latency, estimates, gate, sooner, own_hardware, cost)
+    for module in (simulation, emulation, invariants, tunnels, links, estimates, gate, sooner, own_hardware, cost)
     for each in module.BENCHMARKS
 }
 _VERDICTS = {True: "met", False: "MISSED", None: ""}

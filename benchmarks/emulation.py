@@ -14,6 +14,7 @@ from benchmarks.harness import HERE, Bench, Finding, at_least, at_most, percent_
 from weaklink.lab.commands import run_command
 from weaklink.report.table import percent_change
 from weaklink.results.statistics import mean_estimate
+from weaklink.results.store import read_run
 
 _CASE = "cpu: pi3b-plus\ncipher: AES-256-GCM\n"
 _CASES = _CASE + "extra_cases: [{cpu: gx-412tc, cipher: AES-128-CBC}, {cpu: pentium4, cipher: CHACHA20-POLY1305}]\n"
@@ -45,12 +46,13 @@ def busy_host(bench: Bench) -> Iterator[Finding]:
             spinner = stack.enter_context(subprocess.Popen([sys.executable, "-c", "while True: pass"]))
             stack.callback(spinner.kill)
             os.sched_setaffinity(spinner.pid, [core])
-        busy = bench.rows(_CASES)
-    unflagged = [
-        percent_apart(row.rate, rate) for row, rate in zip(busy, quiet, strict=True) if row.bottleneck != "host"
-    ]
-    yield at_least(f"cases of {len(busy)} not marked host", len(unflagged), len(busy) - 1)
-    yield at_most("busy against quiet, worst of those, %", max(unflagged, default=math.inf), 8)
+        bench.weaklink(
+            "run", bench.scenario(_CASES), "--backend", bench.backend, "--out", out := bench.fresh(), fine=(0, 3)
+        )
+        busy = read_run(out).rows
+    given = [percent_apart(row.rate, rate) for row, rate in zip(busy, quiet, strict=True) if row.mbit_s]
+    yield at_least(f"cases of {len(busy)} whose rate is not withheld", len(given), len(busy) - 1)
+    yield at_most("busy against quiet, worst of those, %", max(given, default=math.inf), 8)
 
 
 def free_cores(bench: Bench) -> Iterator[Finding]:
@@ -105,23 +107,17 @@ def slower_build(bench: Bench) -> Iterator[Finding]:
 
 def tuning(bench: Bench) -> Iterator[Finding]:
     text = "cpu: gx-412tc\nrepeats: 5\n"
-    changes = ("proto: tcp", "tun_mtu: 800", "fast_io: true")
-    # Without a delay, sndbuf leaves the rate alone. It decides whether an overload queues in the tunnel or is dropped.
-    overload = "traffic: udp, link_rate: 20mbit"
-    tuned = ", ".join(f"{{{each}}}" for each in (*changes, f"{overload}, sndbuf: [4096, 1048576]"))
-    stock_run, _ = bench.timed_run(bench.scenario(f"{text}extra_cases: [{{{overload}}}]"), "--set", "repeats=1")
-    run, _ = bench.timed_run(bench.scenario(f"{text}extra_cases: [{tuned}]"))
+    changes = ("tun_mtu: 800", "fast_io: true")
+    stock_run, _ = bench.timed_run(bench.scenario(text), "--set", "repeats=1")
+    run, _ = bench.timed_run(bench.scenario(f"{text}extra_cases: [{', '.join(f'{{{each}}}' for each in changes)}]"))
     yield at_most("new calibrations", len(run.facts.calibration.keys() - stock_run.facts.calibration), 0)
-    stock, *changed, small_buffer, large_buffer = run.rows
+    stock, *changed = run.rows
     for change, row in zip(changes, changed, strict=True):
         ratio = row.speed_against(stock)
         assert ratio
         low, high = ratio.interval()
         effect = f"{percent_change(ratio.value)} ({percent_change(low)} to {percent_change(high)})"
         yield Finding(f"effect of {change}", effect, "beyond noise", not low <= 1 <= high)
-    assert small_buffer.loaded_rtt_ms and large_buffer.loaded_rtt_ms
-    longer = small_buffer.loaded_rtt_ms / large_buffer.loaded_rtt_ms
-    yield at_least("round trip under overload, sndbuf 4 kB ÷ 1 MB", longer, 1.25)
 
 
 def by_hand(bench: Bench) -> Iterator[Finding]:

@@ -12,13 +12,17 @@ def scaling(bench: Bench) -> Iterator[Finding]:
     )
     yield at_least("4 parallel tunnels ÷ 1, atom-c2758", atom_4 / atom_1, 3.4)
     yield at_most("4 parallel tunnels ÷ 1, pentium4", pentium_4 / pentium_1, 1.15)
-    one, four = bench.rates("cpu: atom-c2758\nlayout: server\ntunnels: [1, 4]")
-    yield at_most("a server's 4 clients ÷ 1, atom-c2758", four / one, 1.3)
+    send, receive, many_send, many_receive = bench.rates(
+        "cpu: pi4\nlayout: server\ntunnels: [1, 25]\ndirection: [send, receive]"
+    )
+    apart = 100 * abs(many_send / send - many_receive / receive)
+    yield at_most("a server's 25 clients ÷ 1, pi4: points between sending and receiving", apart, 10)
     one, three = bench.rates(
         "cpu: opteron-2386\nlayout: bond\ntunnels: [1, 3]\nkeying: static\n"
         "cipher: AES-128-CBC\nauth: SHA1\nlink_rate: 10gbit"
     )
     yield at_least("3 bonded tunnels ÷ 1, opteron-2386", three / one, 2)
+    yield at_most("the same", three / one, 3)
 
 
 def many_clients(bench: Bench) -> Iterator[Finding]:

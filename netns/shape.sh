@@ -1,14 +1,16 @@
 #!/bin/sh
 # Usage: shape.sh INTERFACE MTU BITS_PER_SECOND BURST_BYTES QUEUE_BYTES DELAY_US LOSS_PPM \
-#            [JITTER_US QUEUEING TARGET_US INTERVAL_US PLACE FRAGMENTS]
+#            [JITTER_US QUEUEING TARGET_US INTERVAL_US PLACE FRAGMENTS FRAMES]
 # Shapes what leaves an interface; a rate of 0 is no limit. Where the kernel has no netem, loss and delay
 # fall on what arrives, and nothing passes a delay until delay-line.sh runs.
 # QUEUEING is fifo, fq_codel or cake. PLACE is port; or modem, for a queue one hop away, which holds no
-# socket back. FRAGMENTS is passed or dropped.
+# socket back. FRAGMENTS is passed or dropped. FRAMES is single; or bundled, where the rate allows
+# for their framing already.
 # Exits 3 if the kernel lacks something, so that nothing is ever measured unshaped.
 set -eu
 interface=$1 mtu=$2 rate=$3 burst=$4 queue=$5 delay=$6 loss=$7
 jitter=${8:-0} queueing=${9:-fifo} target=${10:-} interval=${11:-} place=${12:-port} fragments=${13:-passed}
+frames=${14:-single}
 
 lacks() {
     echo "$1 needs $2, which this kernel lacks. Try: sudo modprobe $3"
@@ -24,8 +26,10 @@ if command -v nft >/dev/null; then
 fi
 [ -z "$(ip -o link show group 8)" ] || ip link delete group 8
 # Loss and the shaper must meet single packets, not the bundles that segmentation offload makes.
-segments=65535
-[ "$loss" -eq 0 ] && [ "$rate" -eq 0 ] || segments=1
+# Ethernet's preamble, checksum and gap take 24 bytes of each one's time on a real wire.
+segments=1 overhead=24
+[ "$frames" = single ] || overhead=0
+[ "$loss" -gt 0 ] || { [ "$rate" -gt 0 ] && [ "$frames" = single ]; } || segments=65535
 ip link set "$interface" mtu "$mtu" gso_max_segs $segments
 
 lose_by_nftables() {
@@ -97,13 +101,13 @@ RULES
 fi
 
 [ "$rate" -gt 0 ] || exit 0
-# Ethernet's preamble, checksum and gap take 24 bytes of each frame's time on a real wire. cake counts its header too.
+# cake counts Ethernet's header too.
 # shellcheck disable=SC2086 # $parent is one word or two
 if [ "$queueing" = cake ]; then
-    tc qdisc add dev "$interface" $parent handle 2: cake bandwidth "${rate}bit" rtt "${interval}us" overhead 38 2>/dev/null ||
+    tc qdisc add dev "$interface" $parent handle 2: cake bandwidth "${rate}bit" rtt "${interval}us" overhead $((overhead + 14)) 2>/dev/null ||
         lacks "queueing: cake" cake sch_cake
 else
-    tc qdisc add dev "$interface" $parent handle 2: tbf rate "${rate}bit" burst "$burst" limit "$queue" overhead 24
+    tc qdisc add dev "$interface" $parent handle 2: tbf rate "${rate}bit" burst "$burst" limit "$queue" overhead $overhead
 fi
 if [ "$queueing" = fq_codel ]; then
     tc qdisc add dev "$interface" parent 2:1 fq_codel target "${target}us" interval "${interval}us" 2>/dev/null ||

@@ -3,7 +3,7 @@ cpu: gx-412tc
 proto: [udp, tcp]
 link_rate: 50mbit
 link_loss: [0%, 0.5%, 2%]
-link_delay: [0ms, 15ms] # a delay needs the kernel's netem
+link_delay: [0ms, 15ms]
 seconds: 4
 extra_cases:
   - {link_rate: default, link_loss: 0%, link_delay: 0ms}

@@ -21,3 +21,10 @@ jobs:
           python-version: "3.10"
       - uses: mamba-org/setup-micromamba@v2 # for a current runc
       - run: sudo env "PATH=$PATH" CI=true make ${{ matrix.target }}
+
+  invariants:
+    runs-on: ubuntu-24.04
+    timeout-minutes: 240
+    steps:
+      - uses: actions/checkout@v4
+      - run: sudo env "PATH=$PATH" BUDGET=200m make bench ARGS=invariants

@@ -20,7 +20,7 @@ repeats: 1
 extra_cases:
   - {{cpu: slow.yaml, keying: tls, cipher: AES-256-GCM, link_rate: default}}
   - {checks.UDP_CASE}
-  - {{link_delay: 40ms, traffic: ping}}
+  - {{link_delay: 40ms, link_jitter: 2ms, traffic: ping}}
   - {{link_loss: 5%, traffic: udp, tunnels: 0}}
   - {{layout: bond, tunnels: 2}}
   - {{link_delay: 40ms, proto: tcp, sndbuf: [default, 4096]}}
@@ -33,6 +33,19 @@ link_rate: 1mbit
 link_queue: 400ms
 queueing: [fifo, fq_codel, cake]
 repeats: 1
+"""
+# As a privileged container sees its cgroups: its own is the top one, and holds its processes.
+IN_A_CONTAINER = """
+echo +cpu >/sys/fs/cgroup/cgroup.subtree_control
+mkdir /sys/fs/cgroup/container
+sh -c 'echo $$ >/sys/fs/cgroup/container/cgroup.procs; exec unshare --cgroup --mount sh -s' <<'INSIDE'
+umount /sys/fs/cgroup && mount -t cgroup2 none /sys/fs/cgroup
+weaklink run inside.yaml --backend netns --out refused 2>said </dev/null; before=$?
+cat said
+eval "$(sed -n 's/.*once: //p' said)" 2>/dev/null
+weaklink run inside.yaml --backend netns --out inside </dev/null; echo "before $before after $?"
+INSIDE
+rmdir /sys/fs/cgroup/container/init /sys/fs/cgroup/container
 """
 OWN_BUILD = """FROM weaklink-node
 RUN printf '#!/bin/sh\\nexec /usr/sbin/openvpn "$@"\\n' >/usr/local/sbin/openvpn && chmod +x /usr/local/sbin/openvpn
@@ -52,7 +65,7 @@ def check_kernel_cases(laptop, user, command):
     checks.check_stock_cases(emulated, udp)
     assert run["host"]["cgroups"] == "v2"
     assert 1 < rate(plain) < 2.2
-    assert 80 <= float(delayed["idle_rtt_ms"]) < 200
+    assert (76 <= float(delayed["idle_rtt_ms"]) < 200, delayed["delay_method"]) == (True, "netem")
     assert rate(small_buffer) < 1 < rate(long_link)
     assert float(lossy["loss_percent"]) > 2
     laptop.run(user, """grep -q '"impairment":"netem"' out/run.sqlite""")
@@ -64,6 +77,14 @@ def check_kernel_cases(laptop, user, command):
 def test_netns_with_openvpn_2_7_and_iperf3_3_18(laptop):
     run = check_kernel_cases(laptop, "root", "weaklink run cases.yaml --backend netns --out out --json")
     assert (run["tools"]["openvpn"][:3], run["tools"]["iperf3"]) == ("2.7", "3.18")
+
+
+def test_netns_in_a_container_names_its_cure_and_then_works(laptop):
+    laptop.write("root", "slow.yaml", checks.SLOW_CPU)
+    laptop.write("root", "inside.yaml", checks.EMULATED)
+    said = laptop.run("root", "sh -s", IN_A_CONTAINER.encode()).stdout
+    assert "holds this container's processes" in said
+    assert "before 3 after 0" in said
 
 
 def test_shaping_with_fq_codel_and_cake_cures_a_long_queue(laptop):

@@ -9,12 +9,12 @@ LINE = "cpu: pi4\nlink_rate: 5mbit\n"
 
 
 def test_tcp_fills_the_lines_queue_and_no_other(docker_weekly):
-    (short, long), _ = measured(docker_weekly, f"{LINE}link_queue: [30ms, 300ms]\nseconds: 2")
+    (short, long), _ = measured(docker_weekly, f"{LINE}link_queue: [30ms, 200ms]\nseconds: 2")
     assert 10 < float(short["loaded_rtt_ms"]) < 50
-    assert 150 < float(long["loaded_rtt_ms"]) < 350
+    assert 100 < float(long["loaded_rtt_ms"]) < 250
     assert all(4 < rate(row) < 5 and row["call_jitter_ms"] and not row["tcp_window_bytes"] for row in (short, long))
     ranked = json.loads(weaklink("compare", "out", "--metric", "latency", "--json").stdout)["ranking"]
-    assert [each["link_queue"] for each in ranked] == ["30ms", "300ms"]
+    assert [each["link_queue"] for each in ranked] == ["30ms", "200ms"]
 
 
 def test_no_round_trip_is_given_behind_a_fixed_window(quickest):
@@ -41,5 +41,7 @@ def test_lost_fragments_read_as_broken_unless_packets_fit(quickest):
 
 @pytest.mark.slow
 def test_a_slow_cpu_fills_the_tunnels_own_queue(quickest):
-    (usual, short), _ = measured(quickest, "cpu: mt7621\ncall: true\ntxqueuelen: [200, 30]\nseconds: 2")
-    assert float(usual["loaded_rtt_ms"]) > max(50, 2 * float(short["loaded_rtt_ms"]))
+    (usual, short), _ = measured(quickest, "cpu: mt7621\ncall: true\ntxqueuelen: [default, 10]\nseconds: 2")
+    assert 130 < float(usual["loaded_rtt_ms"]) < 400  # 500 packets at 21 Mbit/s take 270 ms
+    assert (usual["call_jitter_ms"], short["loaded_rtt_ms"]) == ("", "")
+    assert "the quota's pauses" in short["note"]

@@ -44,7 +44,8 @@ def test_compression_shrinks_what_can_be_shrunk(docker_weekly):
 
 
 def test_an_uneven_link(netns):
-    (send, receive, both), _ = measured(netns, "cpu: host\nlink_rate: 40mbit/10mbit\ndirection: [send, receive, both]")
+    text = "cpu: host\nlink_rate: 40mbit/10mbit\ndirection: [send, receive]\n"
+    (send, receive, both), _ = measured(netns, text + "extra_cases: [{direction: both, traffic: udp}]")
     assert rate(send) < 11 < 20 < rate(receive)
     assert rate(both) == pytest.approx(float(both["send_mbit_s"]) + float(both["receive_mbit_s"]), rel=1e-4)
 
@@ -71,6 +72,18 @@ def test_a_build_that_runs_something_else_fails_the_case(netns, command, note):
     (row,), _ = measured(netns, "cpu: pi4", "--openvpn", "./build.sh", expect=1)
     assert (row["status"], row["mbit_s"]) == ("failed", "")
     assert note in row["note"]
+
+
+def test_a_build_on_which_the_mask_has_no_effect_is_skipped(netns):
+    """Its tunnels have the mask in their environment, as those of a build with mbed TLS do."""
+    build = Path("build.sh")
+    build.write_text(
+        '#!/bin/sh\n[ "$1" != --test-crypto ] || unset OPENSSL_ia32cap OPENSSL_armcap\nexec openvpn "$@"\n'
+    )
+    build.chmod(0o755)
+    (lacking, having), _ = measured(netns, "cpu: [pi4, gx-412tc]", "--openvpn", "./build.sh", expect=3)
+    assert (lacking["status"], lacking["mbit_s"], having["status"]) == ("skipped", "", "ok")
+    assert "ignores the mask" in lacking["note"]
 
 
 def test_an_image_is_what_runs(docker):

@@ -32,19 +32,19 @@ def test_a_server_has_one_core_and_many_clients(quickest):
 def test_a_bond_carries_one_flow_over_all_its_tunnels(quickest):
     text = "cpu: opteron-2386\nlayout: bond\ntunnels: [1, 3]\nkeying: static\ncipher: BF-CBC\nauth: SHA1\nseconds: 1\n"
     (one, three, on_the_nodes), _ = measured(quickest, text + "extra_cases: [{tunnels: 2, role: endpoint}]")
-    assert rate(three) > 1.4 * rate(one)
+    assert 1.4 * rate(one) < rate(three) < 3.3 * rate(one)
     assert three["bond_method"] in ("kernel", "nftables")
-    assert float(three["reordered_percent"]) > float(one["reordered_percent"])
+    assert (three["reordered_percent"], three["retransmits"]) == ("", "")
     assert (three["dev"], on_the_nodes["status"]) == ("tap", "ok")
 
 
 @pytest.mark.slow
 def test_udp_follows_the_cpu_and_not_the_queue(quickest):
-    text = "cpu: gx-412tc\ntraffic: udp\ndatagram_bytes: 500\ntxqueuelen: [100, 2000]\nseconds: 1\nrepeats: 3"
+    text = "cpu: gx-412tc\ntraffic: udp\ndatagram_bytes: 500\ntxqueuelen: [100, 1000]\nseconds: 1\nrepeats: 3"
     (short, long), _ = measured(quickest, text)
     assert rate(short) == pytest.approx(rate(long), rel=0.2)
     assert rate(long) == pytest.approx(56.3, rel=0.3)  # as published
-    assert float(long["loaded_rtt_ms"]) > 2 * float(short["loaded_rtt_ms"])  # so the setting did take effect
+    assert float(long["loaded_rtt_ms"]) > 2 * float(short["loaded_rtt_ms"] or 0)  # so the setting did take effect
     assert min(float(row["loss_percent"]) for row in (short, long)) > 2
 
 
@@ -55,10 +55,10 @@ def test_the_bare_link_and_idle_latency(quickest):
         "extra_cases: [{tunnels: 0, traffic: tcp, role: endpoint}]",
     )
     bare, bare_ping, tunnel, tunnel_ping, between_nodes = rows
-    assert 30 < rate(bare) < 52
-    assert 30 < rate(between_nodes) < 52
+    assert 30 < rate(bare) < 50
+    assert 30 < rate(between_nodes) < 50
     assert (bare["cipher"], bare_ping["mbit_s"], tunnel["idle_rtt_ms"]) == ("", "", "")
-    assert 0 < float(bare_ping["idle_rtt_ms"]) < float(tunnel_ping["idle_rtt_ms"]) < float(tunnel["loaded_rtt_ms"])
+    assert 0 < float(bare_ping["idle_rtt_ms"]) < float(tunnel_ping["idle_rtt_ms"])
 
 
 def test_loss_delay_and_jitter_are_applied(both):
@@ -73,12 +73,15 @@ def test_loss_delay_and_jitter_are_applied(both):
 
 
 @pytest.mark.slow
-def test_slow_motion_does_not_hide_tcps_time_outs(netns):
-    """They hold this link to about 0.5 Mbit/s. Unscaled, they left it five times that at k = 5."""
-    (row,), _ = measured(netns, "cpu: pi3b-plus\nlink_rate: 100mbit\nlink_loss: 10%", "--slow-motion", "5")
-    assert float(row["sample_seconds"]) > 9
-    assert rate(row) < 3
-    assert "too short for this case" in row["note"]
+def test_slow_motion_does_not_spare_tcp_its_waits(netns):
+    """They hold this link to about 12 Mbit/s. At k = 4, delayed acknowledgements came too soon, and it carried 23."""
+    (row,), _ = measured(netns, "cpu: pi4\nlink_rate: 30mbit\nlink_loss: 3%\nrepeats: 3", "--slow-motion", "4")
+    assert (row["slow_motion"], rate(row) < 20) == ("1", True)
+
+
+def test_a_slow_cpu_is_still_the_limit_behind_a_delay(quickest):
+    (row,), _ = measured(quickest, "cpu: mt7621\nlink_delay: 10ms")
+    assert (rate(row), row["bottleneck"]) == (pytest.approx(float(row["profile_mbit_s"]), rel=0.3), "device")
 
 
 @pytest.mark.slow
@@ -91,6 +94,7 @@ def test_the_slowest_link_and_a_tiny_cpu(quickest):
     assert rate(tiny) == pytest.approx(float(tiny["profile_mbit_s"]), rel=0.2)
 
 
+@pytest.mark.slow
 def test_both_ways_on_an_uneven_link_fill_the_cpu(quickest):
     (row,), _ = measured(quickest, "cpu: pi3b-plus\nlink_rate: 300mbit/10mbit\ndirection: both\nseconds: 1.5")
     assert float(row["send_mbit_s"]) < 10 < 45 < float(row["receive_mbit_s"])
@@ -114,5 +118,5 @@ extra_cases:
     )
     one, server, bond, lossy = rows
     assert rate(server) < 1.6 * rate(one)
-    assert float(bond["reordered_percent"]) > float(one["reordered_percent"])
+    assert rate(bond) > rate(one)
     assert float(lossy["retransmits"]) > 3

@@ -39,6 +39,13 @@ def test_a_change_is_advised_only_if_it_beats_the_noise(gain, spread, is_advised
     assert [entry["kind"] for entry in changes.values()] == (["fast_io"] if is_advised else [])
 
 
+def test_a_large_gain_is_sampled_until_it_is_decided():
+    """Even with noisy samples that are so slow that the usual time is up after the first."""
+    labs = StandIn(noisy(0.25), lambda case, _: 1 / 1.53 if case.fast_io else 1)
+    _, changes = advised(labs, SERVER + "data-ciphers CHACHA20-POLY1305\n", "pentium4", "--set", "seconds=20")
+    assert "fast-io" in changes
+
+
 def test_slow_samples_cut_the_search_short():
     config, brief, slow = SERVER + "cipher AES-256-CBC\n", StandIn(noisy(0.05)), StandIn(noisy(0.05))
     advised(brief, config, "pi3b-plus")

@@ -4,9 +4,11 @@ from pathlib import Path
 
 import pytest
 from helpers import FIXTURES, query, summary, weaklink
-from stand_in import INTERRUPTED, STEADY, StandIn, in_turn
+from stand_in import INTERRUPTED, STEADY, StandIn, failing, in_turn
 
 from weaklink.cpu import reference
+from weaklink.errors import SampleError
+from weaklink.results.store import read_run
 
 pytestmark = pytest.mark.usefixtures("no_charts")
 BOX = "like: pi4\nhardware: {mhz: 1000}\n"
@@ -64,6 +66,26 @@ def test_what_may_change_between_samples(change, refusal, monkeypatch):
     assert (refusal or "") in weaklink("merge", "one", "two", "--out", "merged", expect=code).stderr
     assert (refusal or "") in run("--out", "cut", "--resume", labs=labs, expect=code).stderr
     assert query("SELECT count(*) FROM samples", "cut") == [(1 if refusal else 6,)]
+
+
+def test_a_run_that_is_resumed_on_another_host_keeps_the_facts_of_both():
+    run("--out", "out", labs=StandIn(in_turn(STEADY, INTERRUPTED)), expect=130)
+    first = read_run(Path("out")).facts
+    run("--out", "out", "--resume", labs=StandIn(cpu="Another", host_speed=1.7))
+    facts = read_run(Path("out")).facts
+    (later,) = facts.later_hosts
+    assert (facts.host, facts.calibration, later.host.cpu) == (first.host, first.calibration, "Another")
+    assert later.calibration.keys() == first.calibration.keys()
+    assert "A test against Another" in Path("out/report.html").read_text()
+
+
+def test_cpu_host_is_not_resumed_on_another_host():
+    Path("s.yaml").write_text("cpu: host\nproto: [udp, tcp]\nrepeats: 3")
+    run("--out", "out", labs=StandIn(in_turn(STEADY, failing(SampleError("it crashed")), INTERRUPTED)), expect=130)
+    before = [query(f"SELECT * FROM {table}") for table in ("run", "cases", "samples")]
+    assert "another host" in run("--out", "out", "--resume", labs=StandIn(cpu="Another"), expect=2).stderr
+    assert [query(f"SELECT * FROM {table}") for table in ("run", "cases", "samples")] == before
+    run("--out", "out", "--resume")
 
 
 def test_shards_of_two_builds_are_not_merged():

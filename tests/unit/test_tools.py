@@ -1,14 +1,17 @@
 """Parsers, on output stored from OpenVPN 2.6.14 and 2.7.10, and iperf3 3.12."""
 
 import json
+import random
+import zlib
 from dataclasses import replace
 
 import pytest
 from helpers import FIXTURES
 
+from weaklink.cpu.payload import built_in_payload, file_payload
 from weaklink.errors import HostError, RetryableError, SampleError, Unsupported
 from weaklink.scenario.case import Case
-from weaklink.tools import clock, iperf3, kernel, openvpn
+from weaklink.tools import clock, iperf3, kernel, openvpn, ping
 from weaklink.tools.host_facts import Tools
 from weaklink.tools.kernel import Quota
 
@@ -130,6 +133,23 @@ def test_only_the_sender_is_given_the_payload_file(version):
     commands = udp_commands(version, payload_file="words")
     assert ["-B sender" in each for each in commands] == ["-F words" in each for each in commands]
     assert ("-F" in commands[0]) == ("-R" in commands[1]) == (version in ("3.14", "3.17.1+"))
+
+
+def test_from_3_20_iperf3_is_given_no_file_for_udp():
+    asked = [("3.19.1", "udp"), ("3.20", "udp"), ("3.20", "tcp")]
+    assert [iperf3.reads_payload_files(iperf3.parse_version(each), kind) for each, kind in asked] == [True, False, True]
+
+
+@pytest.mark.parametrize("size", [200, 1200, 3000])
+def test_its_one_datagram_compresses_as_the_whole_payload_does(size, tmp_path):
+    (path := tmp_path / "mixed").write_bytes(bytes(2**18) + random.Random(0).randbytes(2**18))
+    assert len(zlib.compress(datagram := file_payload(path).datagram(size))) == pytest.approx(size / 2, rel=0.35)
+    assert (len(datagram), built_in_payload("zero").datagram(size)) == (size, bytes(size))
+
+
+def test_pings_that_got_no_answer_count_as_sent():
+    said = "180 bytes from 10.2.0.2: icmp_seq=1 ttl=62 time=0.41 ms\nno answer yet for icmp_seq=2\n"
+    assert (ping.answers(said), ping.count_sent(said)) == ([(1, 0.41)], 2)
 
 
 @pytest.mark.parametrize(("wall", "seconds"), [(1002.0041, 2.0041), (1001.0041, 2), (998, 2), (4602, 2)])

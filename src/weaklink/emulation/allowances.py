@@ -153,6 +153,8 @@ def ping_interval_seconds(plan: Plan) -> float:
 
 
 def warm_up_seconds(plan: Plan) -> float:
+    if plan.case.traffic == "ping":
+        return 0
     forgetting = _LOSSES_TO_FORGET * tcp.seconds_between_losses(plan)
     if fills_queues(plan):
         return max(queues.filling_seconds(plan), forgetting) + _RAMP_FIXED * plan.round_trip_seconds

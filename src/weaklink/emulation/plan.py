@@ -89,6 +89,11 @@ class Plan:
         """Only `cpu: host`, the bare link and ping have the host's other cores too."""
         return self.limited or bool(self.capacity)
 
+    @property
+    def sends_bundles(self) -> bool:
+        """On the bare link TCP sends many segments as one, as it must if a host is to fill a fast link."""
+        return not self.case.tunnels and self.case.traffic == "tcp" and not self.case.link_loss.percent
+
     def is_shaped_as_cpu(self, node: str) -> bool:
         """Whether the shaper on what this node sends stands for a CPU, and not for the link."""
         shaped = self.link_bits_s[node] * self.time_scale

@@ -7,7 +7,7 @@ from weaklink.emulation import allowances, queues, tcp
 from weaklink.emulation.layout import SIDE, link_address
 from weaklink.emulation.plan import Plan
 from weaklink.scenario.case import NODES, Case, other
-from weaklink.scenario.framing import DEFAULT_TUN_MTU
+from weaklink.scenario.framing import DEFAULT_TUN_MTU, ETHERNET_HEADER_BYTES, ETHERNET_WIRE_BYTES
 
 Arguments = dict[str, tuple[object, ...]]  # by slot
 Step = tuple[str, Arguments]  # a script's name, without .sh
@@ -71,10 +71,13 @@ def _time_out_ms(plan: Plan) -> int:
 
 def _shape_arguments(plan: Plan, *, with_loss: bool) -> Arguments:
     delay_us, loss_ppm = round(plan.round_trip_seconds / 2 * 1e6), round(plan.case.link_loss.percent * 1e4)
+    # In a bundle, the shaper sees each segment's headers, but not the gaps between their frames.
+    frame = plan.case.path_mtu + ETHERNET_WIRE_BYTES
+    counted = (plan.case.path_mtu + ETHERNET_HEADER_BYTES) / frame if plan.sends_bundles else 1
     has_modem = allowances.fills_queues(plan) and not plan.limited
     return {
         plan.lane + node: (
-            *("wan", plan.case.path_mtu, 0 if math.isinf(each.bits_s) else round(each.bits_s)),
+            *("wan", plan.case.path_mtu, 0 if math.isinf(each.bits_s) else round(each.bits_s * counted)),
             *(each.burst_bytes, each.queue_bytes, delay_us, loss_ppm if with_loss else 0),
             round(plan.jitter_seconds * 1e6),
             *(
@@ -83,6 +86,7 @@ def _shape_arguments(plan: Plan, *, with_loss: bool) -> Arguments:
                 round(_CODEL_INTERVAL_US * plan.time_scale),
             ),
             *("modem" if has_modem and math.isfinite(each.bits_s) else "port", plan.case.fragments),
+            "bundled" if plan.sends_bundles else "single",
         )
         for node in NODES
         for each in [allowances.shaping(plan, node)]

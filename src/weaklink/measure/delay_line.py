@@ -7,12 +7,19 @@ from weaklink.emulation import allowances
 from weaklink.emulation.plan import Plan
 from weaklink.errors import SampleError, Unsupported, quoted
 from weaklink.lab.running import Lab, Launch, Process
-from weaklink.scenario.case import NODES
+from weaklink.scenario import framing
+from weaklink.scenario.case import NODES, Case
 
 _LARGEST_MTU = 2032  # it cuts longer frames short
 _MOST_ROUNDING = 0.1  # of a delay; it counts whole milliseconds
 _STARTED = "starting"
 _CURE = "This kernel has no netem, which could. Try: sudo modprobe sch_netem"
+
+
+def _largest_packet(case: Case) -> int:
+    if case.proto != "udp":
+        return case.path_mtu
+    return min(case.path_mtu, framing.outer_bytes(case, case.tun_mtu or framing.DEFAULT_TUN_MTU))
 
 
 class DelayLine:
@@ -27,7 +34,7 @@ class DelayLine:
         if lab.methods(plan.lane).delay != "wirefilter":
             return
         delay_ms, jitter_ms = 1000 * plan.round_trip_seconds / 2, 1000 * plan.jitter_seconds
-        if plan.case.path_mtu > _LARGEST_MTU:
+        if _largest_packet(plan.case) > _LARGEST_MTU:
             raise Unsupported(f"wirefilter cannot delay packets of over {_LARGEST_MTU} bytes. {_CURE}")
         if any(abs(round(each) - each) > _MOST_ROUNDING * each for each in (delay_ms, jitter_ms)):
             raise Unsupported(f"wirefilter cannot delay by a fraction of a millisecond. {_CURE}")

@@ -14,11 +14,14 @@ _SMALLEST_COMPRESSIBLE_PACKET = 300
 # These margins are wide: they are there to catch a lab that is wired wrongly, not to judge a figure.
 _QUOTA_SLACK, _TICKS_SECONDS = 1.05, 0.02
 _LEAST_CROSSING, _EDGE_BURSTS = 0.8, 1.5
+_LEAST_DELAY = 0.85
+_DELAY_SLACK_MS = 2  # wirefilter reads its clock in whole milliseconds
 _COMPRESSIBLE, _SHRUNK = 0.8, 0.9  # size after ÷ size before
 
 
 def verify(reading: Reading) -> None:
     _verify_quotas(reading)
+    _verify_delay(reading)
     if reading.plan.case.traffic == "ping":
         if not reading.round_trips_ms:
             raise SampleError("no ping was answered; give the sample more seconds")
@@ -45,6 +48,12 @@ def _verify_quotas(reading: Reading) -> None:
         allowed = quota.share * span.seconds * _QUOTA_SLACK + 2 * quota.quota_us / 1e6 + _TICKS_SECONDS
         if span.cpu_seconds(slot) > allowed:
             raise QuotaNotHeld(f"{slot} used {span.cpu_share(slot):.0%} of a core under a quota of {quota.share:.0%}")
+
+
+def _verify_delay(reading: Reading) -> None:
+    least_ms = 1000 * (reading.plan.round_trip_seconds - 2 * reading.plan.jitter_seconds)
+    if (shortest := min(reading.round_trips_ms, default=math.inf)) < _LEAST_DELAY * least_ms - _DELAY_SLACK_MS:
+        raise SampleError(f"a round trip took {shortest:.3g} ms, on a link whose delay alone is {least_ms:.3g} ms")
 
 
 def _verify_offer(reading: Reading, direction: str) -> None:

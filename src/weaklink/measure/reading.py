@@ -6,12 +6,11 @@ from weaklink.cpu.work import TCP_HEADER, UDP_HEADER
 from weaklink.emulation.plan import Plan
 from weaklink.errors import SampleError
 from weaklink.scenario.case import sender
-from weaklink.scenario.framing import ETHERNET_WIRE_BYTES
+from weaklink.scenario.framing import ETHERNET_HEADER_BYTES, ETHERNET_WIRE_BYTES
 from weaklink.tools.counters import Span
 from weaklink.tools.host_facts import Methods
 from weaklink.tools.iperf3 import FlowResult
 
-_ETHERNET_HEADER = 14
 _STARVED_BELOW = 0.92  # of its quota; on a quiet host a twin spends all of it
 
 
@@ -45,7 +44,7 @@ class Reading:
     def payload_bytes(self, node: str, direction: str | None = None) -> float:
         """Through a node's tun, whose counters are read at the same instant as its CPU time."""
         case, host = self.plan.case, self.plan.lane + node
-        header = (UDP_HEADER if case.traffic == "udp" else TCP_HEADER) + _ETHERNET_HEADER * (case.dev == "tap")
+        header = (UDP_HEADER if case.traffic == "udp" else TCP_HEADER) + ETHERNET_HEADER_BYTES * (case.dev == "tap")
         ways = [direction] if direction else case.directions
         carried = [self.span.volume(host, "vpn", sent=sender(way) == node) for way in ways]
         return sum(volume.bytes - header * volume.packets for volume in carried)
@@ -53,7 +52,11 @@ class Reading:
     def wire_bytes(self, node: str) -> float:
         """Returns what a node sent, as it would fill a real wire."""
         volume = self.span.volume(self.plan.lane + node, "wan", sent=True)
-        return volume.bytes + (ETHERNET_WIRE_BYTES - _ETHERNET_HEADER) * volume.packets
+        if not self.plan.sends_bundles:
+            return volume.bytes + (ETHERNET_WIRE_BYTES - ETHERNET_HEADER_BYTES) * volume.packets
+        payload = max(0, volume.bytes - (ETHERNET_HEADER_BYTES + TCP_HEADER) * volume.packets)
+        frames = max(volume.packets, payload / (self.plan.case.path_mtu - TCP_HEADER))
+        return payload + (TCP_HEADER + ETHERNET_WIRE_BYTES) * frames
 
     @property
     def host_use(self) -> float:

@@ -49,7 +49,7 @@ class Sampler:
     def __init__(self, labs: Labs, spec: LabSpec) -> None:
         self.labs, self._spec = labs, spec
         self._running: dict[str | None, Observer] = {}
-        self._learnt: dict[tuple[Case, str | None], Learnt] = {}
+        self._learnt: dict[tuple[Case, str | None, int], Learnt] = {}
 
     def lab(self, build: str | None = None) -> Observer:
         """The stock OpenVPN's, unless a build is named. It starts when it is first needed."""
@@ -101,7 +101,7 @@ class Sampler:
         return self._outcomes({CASE_LANE: candidate, TWIN_LANE: base}, read)
 
     def _stages(self, request: SampleRequest, calibration: Calibration, discard: Discard) -> Stages:
-        learnt = self._learnt.setdefault((request.prediction.case, request.build), Learnt())
+        learnt = self._learnt.setdefault((request.prediction.case, request.build, request.least_slow_motion), Learnt())
         lab, prediction = self.lab(request.build), request.prediction
         return Stages(lab, calibration, prediction, request.seconds, request.least_slow_motion, discard, learnt)
 
@@ -189,14 +189,14 @@ def open_samplers(
             Sampler(labs, LabSpec(reservation.run, 0, (core,) if job else cores, emulated, base_build=base_build))
             for job, core in enumerate(cores[:most])
         ]
-        stack.callback(_close, samplers)
+        stack.callback(close_samplers, samplers)
         try:
             yield samplers
         except SampleError as error:  # outside any one case, so it is the lab that failed
             raise HostError(f"The lab does not work here: {error}. See `weaklink doctor`.") from None
 
 
-def _close(samplers: Iterable[Sampler]) -> None:
+def close_samplers(samplers: Iterable[Sampler]) -> None:
     with ThreadPoolExecutor() as pool:  # every lab is closed, even if one fails
         closings = [pool.submit(lab.close) for sampler in samplers for lab in sampler.running_labs]
     for closing in closings:

@@ -5,8 +5,8 @@ from concurrent.futures import FIRST_COMPLETED, Future, ThreadPoolExecutor, wait
 from typing import TypeVar
 
 from weaklink import interruption
-from weaklink.measure.sampler import Sampler
 
+Sampler = TypeVar("Sampler")
 Task = TypeVar("Task")
 Done = TypeVar("Done")
 _SIGNAL_SECONDS = 0.5  # the longest that a signal waits to be seen

@@ -11,7 +11,7 @@ UDP_AND_IP_BYTES = 28
 TCP_AND_IP_BYTES = 40  # without options
 ETHERNET_WIRE_BYTES = 38  # with preamble, checksum and gap
 _DEFAULT_MSSFIX = 1492
-_ETHERNET_HEADER_BYTES = 14
+ETHERNET_HEADER_BYTES = 14
 _TAP_EXTRA_BYTES = 32  # what mssfix allows for that header
 _IPV6_EXTRA_BYTES = 20
 _AEAD_TAG_BYTES = 16
@@ -83,7 +83,7 @@ def tcp_packet_bytes(case: Case) -> int:
 def outer_bytes(case: Case, inner_bytes: int) -> int:
     """Returns the largest IP packet that OpenVPN makes of one that it cannot compress, before the kernel cuts it."""
     framing = _framing(case)
-    encrypted = inner_bytes + framing.encrypted + (_ETHERNET_HEADER_BYTES if case.dev == "tap" else 0)
+    encrypted = inner_bytes + framing.encrypted + (ETHERNET_HEADER_BYTES if case.dev == "tap" else 0)
     if framing.block:
         encrypted = (encrypted // framing.block + 1) * framing.block
     whole = framing.transport + framing.clear + encrypted

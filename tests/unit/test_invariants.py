@@ -1,0 +1,37 @@
+"""The search for faults finds one that is planted in the stand-in, and shrinks it."""
+
+from pathlib import Path
+
+from helpers import scenario
+from stand_in import StandIn
+
+from benchmarks.invariants.drawing import drawn, is_legal
+from benchmarks.invariants.search import as_scenario, judged, shrunk
+from benchmarks.invariants.trials import open_trials
+from weaklink.scenario.case import SETTINGS
+
+CASE = {"cpu": "gx-412tc", "link_rate": "1gbit", "layout": "bond", "tunnels": 3, "fast_io": True, "cipher": "BF-CBC"}
+
+
+def backends(**options):
+    return {name: StandIn(backend=name, **options) for name in ("netns", "docker")}
+
+
+def test_every_setting_is_drawn():
+    cases = [drawn(str(seed)) for seed in range(300)]
+    assert all(map(is_legal, cases))
+    assert {name for case in cases for name in case} == set(SETTINGS)
+
+
+def test_a_sound_lab_breaks_no_rule():
+    with open_trials(backends(), Path()) as trials:
+        assert judged(trials, CASE, "netns").faults == []
+
+
+def test_a_fault_is_found_and_shrunk_to_a_scenario():
+    labs = backends(cost=lambda case, _: 0.6 if case.layout == "bond" and case.tunnels > 1 else 1)
+    with open_trials(labs, Path()) as trials:
+        (fault,) = judged(trials, CASE, "docker").faults
+        fewest, fault = shrunk(trials, CASE, "docker", fault, lambda: True)
+    assert (fault.rule, set(fewest)) == ("n tunnels carry more than n times one", {"cpu", "layout", "tunnels"})
+    assert [case.tunnels for case in scenario(as_scenario(fewest, "docker", fault)).cases] == [3, 1]

@@ -1,0 +1,118 @@
+"""A figure obeys physics, or is not given. On the stand-in."""
+
+import itertools
+import json
+from pathlib import Path
+
+import pytest
+from helpers import measured, query, rate, stored_run, weaklink
+from stand_in import BUSY, STEADY, Attempt, StandIn, in_turn
+
+from weaklink.results.store import read_run
+
+pytestmark = pytest.mark.usefixtures("no_charts")
+
+
+def moody(*speeds):
+    """A host whose speed changes from one attempt to the next."""
+    turns = itertools.cycle(speeds)
+    return lambda *_: Attempt(host_speed=next(turns))
+
+
+@pytest.mark.parametrize("speed", [0.6, 1.6])
+def test_the_hosts_drift_moves_neither_direction_of_a_full_link(speed):
+    text = "cpu: [mt7986, host]\nlink_rate: 100mbit/20mbit\ndirection: both"
+    (box, host), _ = measured(StandIn(moody(speed), cores=4), text)
+    for column in ("send_mbit_s", "receive_mbit_s"):
+        assert float(box[column]) == pytest.approx(float(host[column]), rel=0.01)
+    assert box["bottleneck"] == "link"
+
+
+@pytest.mark.parametrize("speed", [0.6, 1, 1.6])
+@pytest.mark.parametrize(("link", "limit"), [(105, "link"), (115, "device"), (1000, "device")])
+def test_near_the_links_rate_the_slower_of_the_two_decides(link, limit, speed):
+    (row,), _ = measured(StandIn(moody(speed)), f"cpu: pi4\nlink_rate: {link}mbit")
+    assert (rate(row), row["bottleneck"]) == (pytest.approx(min(101, 0.907 * link), rel=0.01), limit)
+    assert float(row["mbit_s_high"]) <= float(row["hardware_mbit_s_high"]) < 0.92 * link
+
+
+def test_a_slow_cpu_leaves_a_slow_direction_its_rate():
+    (row,), _ = measured(StandIn(), "cpu: pi4\nlink_rate: 300mbit/10mbit\ndirection: both")
+    assert (float(row["send_mbit_s"]), rate(row)) == pytest.approx((9.07, 101), rel=0.07)
+
+
+def test_a_cpu_with_much_to_spare_is_measured_once_and_one_without_every_time():
+    for link, quota_readings in (("20mbit", 1), ("100mbit", 4)):
+        measured(labs := StandIn(), f"cpu: pi4\nlink_rate: {link}\nrepeats: 4")
+        assert [sum(plan.limited == kind for plan in labs.plans) for kind in (True, False)] == [quota_readings, 4]
+
+
+@pytest.mark.parametrize("lines", ["link_delay: 20ms", "link_loss: 1%", "txqueuelen: 20", "rcvbuf: 8192"])
+def test_no_quota_meets_what_its_pauses_would_upset(lines):
+    (row,), _ = measured(labs := StandIn(), f"cpu: pi4\n{lines}")
+    under_quotas, on_its_link = labs.plans
+    assert (under_quotas.case == under_quotas.twin.case, on_its_link.quotas) == (True, {})
+    assert (rate(row), row["bottleneck"]) == (pytest.approx(101, rel=0.01), "device")
+
+
+def test_a_correction_past_its_bound_is_never_applied():
+    (row,), _ = measured(StandIn(in_turn(Attempt(host_speed=1 / 2.6))), "cpu: pi4")
+    (first, *_, last) = query("SELECT kept, pace_correction FROM samples")
+    assert (first, last) == ((0, pytest.approx(2.6, rel=0.01)), (1, pytest.approx(1, rel=0.01)))
+    (row,), _ = measured(StandIn(moody(0.3, 3)), "cpu: pi4\nrepeats: 3", expect=3)
+    assert (row["status"], row["mbit_s"], "kept changing" in row["note"]) == ("skipped", "", True)
+
+
+def test_a_withheld_turn_does_not_cost_a_case_its_other_samples():
+    (row,), _ = measured(StandIn(in_turn(STEADY, *[BUSY] * 3)), "cpu: pi4\nrepeats: 3")
+    assert (row["status"], row["samples"]) == ("ok", "3")
+
+
+def test_a_build_that_ignores_the_mask_stands_only_for_a_cpu_with_nothing_to_hide():
+    labs = StandIn(unmasked_builds=["mbed"])
+    (lacking, having), _ = measured(labs, "cpu: [mt7621, n100]", "--openvpn", "mbed", expect=3)
+    assert (lacking["status"], lacking["mbit_s"], having["status"]) == ("skipped", "", "ok")
+    assert "mbed TLS 3.6.2, ignores the mask" in lacking["note"]
+    Path("s.yaml").write_text("cpu: mt7621")
+    for option, code in (("--openvpn", 3), ("--base-openvpn", 4)):
+        assert "ignores the mask" in weaklink("gate", "s.yaml", "s.yaml", option, "mbed", labs=labs, expect=code).stdout
+
+
+@pytest.mark.parametrize("k", [1, 5])
+def test_a_ping_is_never_scaled(k):
+    rows, _ = measured(StandIn(), "cpu: [pi1, n100]\ntraffic: ping\nlink_delay: 10ms", "--slow-motion", k)
+    assert [float(row["idle_rtt_ms"]) for row in rows] == [21, 21]
+
+
+def test_a_call_whose_answers_stop_for_good_has_lost_the_rest():
+    (row,), _ = measured(StandIn(lambda *_: Attempt(answered=0.25)), "cpu: pi4\nlink_rate: 5mbit\nlink_queue: 20ms")
+    assert float(row["call_loss_percent"]) == pytest.approx(75, abs=3)
+
+
+def test_what_is_mostly_the_quotas_pauses_is_not_given_and_not_gated_on():
+    (long, short), _ = measured(StandIn(), "cpu: pi4\ncall: true\ntxqueuelen: [500, 100]")
+    assert [bool(row["loaded_rtt_ms"]) for row in (long, short)] == [True, False]
+    assert {row[name] for row in (long, short) for name in ("call_jitter_ms", "call_loss_percent")} == {""}
+    assert "delay, jitter and loss are not given" in short["note"]
+    Path("s.yaml").write_text("cpu: pi4\ncall: true")
+    for metric, code in (("latency", 0), ("jitter", 4)):
+        said = weaklink("gate", "s.yaml", "s.yaml", "--metric", metric, labs=StandIn(), expect=code).stdout
+    assert "the quota's pauses" in said
+
+
+@pytest.mark.parametrize("noisy", ["rcvbuf: 8192", "cipher: AES-128-GCM"])
+def test_a_steady_case_keeps_its_interval_beside_a_noisy_one(noisy):
+    def samples(case):
+        return [104.25, 105.25] if case.cipher == "AES-256-GCM" and not case.rcvbuf else [40, 95]
+
+    steady, _ = read_run(stored_run("run", f"cpu: pi4\nextra_cases: [{{{noisy}}}]", samples)).rows
+    assert 97 < steady.mbit_s_low < steady.mbit_s_high < 113
+
+
+def test_a_line_is_as_slow_for_a_real_box():
+    Path("s.yaml").write_text("cpu: [mt7986, pi5]\nrepeats: 2")
+    weaklink("run", "s.yaml", "--out", "a", labs=StandIn())
+    said = weaklink("run", "s.yaml", "--out", "b", "--set", "link_rate=100mbit/20mbit", labs=StandIn()).stdout
+    assert "CPU profile" not in said
+    for case in json.loads(weaklink("compare", "a", "b", "--json").stdout)["cases"]:
+        assert case["hardware_ratio_low"] < case["ratio"] < case["hardware_ratio_high"] < 0.2
