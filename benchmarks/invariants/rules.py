@@ -7,6 +7,7 @@ from dataclasses import dataclass, replace
 
 from benchmarks.invariants.drawing import outgrows_its_path
 from benchmarks.invariants.trials import Variant
+from weaklink.emulation.allowances import short_queues
 from weaklink.results.result import Result
 from weaklink.results.sample import Sample
 from weaklink.scenario.case import HOST, NODES, SAME, Case
@@ -48,16 +49,21 @@ def _on_the_host(variant: Variant, result: Result) -> Variant | None:
     return _with(variant, cpu=HOST, peer_cpu=HOST)
 
 
+def _is_held_by_its_link(host: Result) -> bool:
+    """What overflows a short queue before the host's OpenVPN depends on the host's own speed."""
+    return host.bottleneck == "link" or (host.bottleneck == "unknown" and not short_queues(host.case))
+
+
 def _where_the_link_holds_the_host(result: Result, host: Result) -> Sequence[str]:
     """A box whose CPU holds one direction back has fewer acknowledgements in the other's way."""
-    if not host.is_held_by_its_link:
+    if not _is_held_by_its_link(host):
         return ()
     return ("mbit_s",) if result.bottleneck in NODES else _RATES
 
 
 def _where_the_cpu_has_spare(result: Result, host: Result) -> Sequence[str]:
     busiest = max(result.device_cpu_percent or 0, result.peer_cpu_percent or 0)
-    return _RATES if host.is_held_by_its_link and busiest < _CPU_TO_SPARE_PERCENT else ()
+    return _RATES if _is_held_by_its_link(host) and busiest < _CPU_TO_SPARE_PERCENT else ()
 
 
 def _one_tunnel(variant: Variant, _: Result) -> Variant | None:

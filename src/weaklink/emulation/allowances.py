@@ -27,6 +27,7 @@ _BURST_PERIODS, _BURST_SECONDS, _FRAME_SLACK_BYTES = 1.2, 0.005, 100  # the shap
 _LEAST_TIME_OUT_SECONDS, _TIME_OUT_PERIODS = 0.2, 4  # the first is Linux's
 _LARGE_BLOCK, _SMALL_BLOCK, _SLOW_FLOW_BITS_S = 32768, 2048, 2e6
 _PING_SECONDS, _IDLE_PING_SECONDS, _PATHS_AT_FULL_RATE = 0.05, 0.02, 4
+_BEYOND_A_DELAYED_ACK_SECONDS = 0.1
 _PING_BITS, _PINGS_SHARE = 1400, 0.01  # on the wire; and the most of the traffic that they may be
 CALL_SECONDS, CALL_BYTES, _CALLS_SHARE = 0.02, 172, 0.1  # G.711 in RTP
 _LARGEST_BURST, _LARGEST_LINK_QUEUE = 2**28, 2**30  # within what tc takes
@@ -54,11 +55,16 @@ def fills_queues(plan: Plan) -> bool:
     """Whether TCP is left to fill the line's queues, and the lab waits for that.
 
     Both ways on an uneven link, each direction's acknowledgements wait in the other's queue. Any window that the lab
-    fixed would then decide how they share it.
+    fixed would then decide how they share it. Any would also overflow a short queue, or scramble a bond's order.
     """
     slower, faster = sorted(plan.link_bits_s.values())
     is_uneven = plan.case.direction == "both" and plan.case.traffic == "tcp" and faster > _EVEN_WITHIN * slower
-    return plan.case.call or is_uneven
+    is_long_bond = _is_free_bond(plan) and plan.round_trip_seconds > 0
+    return plan.case.call or is_uneven or is_long_bond or bool(short_queues(plan.case))
+
+
+def _is_free_bond(plan: Plan) -> bool:
+    return plan.case.layout == "bond" and plan.case.tunnels > 1 and plan.case.traffic == "tcp" and not plan.limited
 
 
 def window_bytes(plan: Plan) -> int:
@@ -70,7 +76,7 @@ def window_bytes(plan: Plan) -> int:
     needs_one = plan.on_one_core or is_slow_link or (round_trip and math.isfinite(bytes_s))
     # A fixed window would also hold TCP back while it mends a loss.
     loss_decides = case.link_loss.percent and (not round_trip or tcp.seconds_between_losses(plan))
-    if case.traffic != "tcp" or not needs_one or fills_queues(plan) or short_queues(case) or loss_decides:
+    if case.traffic != "tcp" or not needs_one or fills_queues(plan) or loss_decides or _is_free_bond(plan):
         return 0
     if (carried := bytes_s * (_LONGEST_WINDOW_SECONDS + _HEADROOM * round_trip)) < UNSCALED_WINDOW and is_slow_link:
         return max(_SMALLEST_WINDOW, round(carried / plan.flow_count))
@@ -148,6 +154,8 @@ def ping_interval_seconds(plan: Plan) -> float:
     usual, share = (_IDLE_PING_SECONDS, 1 / 2) if plan.case.traffic == "ping" else (_PING_SECONDS, _PINGS_SHARE)
     if plan.case.call:
         usual, share = CALL_SECONDS, _CALLS_SHARE
+    if plan.case.traffic == "ping" and plan.case.proto == "tcp":  # or each answer would wait for the next ping's ACK
+        usual = plan.round_trip_seconds + 2 * plan.jitter_seconds + _BEYOND_A_DELAYED_ACK_SECONDS
     slowest = min(plan.slowest_bits_s, *plan.link_bits_s.values())
     return max(usual * plan.time_scale * max(1, paths / _PATHS_AT_FULL_RATE), paths * _PING_BITS / share / slowest)
 

@@ -21,7 +21,7 @@ def usual_seconds(plan: Plan) -> float:
         return max(_CALL_SECONDS, queues.cycle_seconds(plan))
     settles_at_once = not case.impaired and case.layout != "bond" and case.compression != "lzo-adaptive"
     is_brief = plan.on_one_core and settles_at_once and plan.flow_count <= _FEW_FLOWS
-    return BRIEF_SECONDS if is_brief and not allowances.short_queues(case) else LONG_SECONDS
+    return BRIEF_SECONDS if is_brief else LONG_SECONDS
 
 
 def least_seconds(plan: Plan) -> float:

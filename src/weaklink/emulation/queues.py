@@ -9,6 +9,7 @@ DEFAULT_TUN_PACKETS = 500  # Linux's
 _LINE_SECONDS, _SMALLEST_LINE_BYTES = 0.05, 2**17  # about what a home line buffers
 _PACKET_BYTES, _FEWEST_PACKETS = 1500, 2
 _DEFAULT_BUFFER_BYTES, _BUFFER_BYTES_PER_PACKET = 106_496, 1152  # as OpenVPN asks for them; the kernel doubles both
+_SOCKET_WINDOWS = 2  # what Linux grows a send buffer to
 _CODEL_SECONDS, _CODEL_PACKETS = 0.005, 1.5  # its target; on a slow link, the time that so many packets take
 _CUBIC_GROWTH, _CUBIC_CUT = 0.4, 0.3  # RFC 9438's C, and 1 - beta
 _RENO_GROWTH = 0.53  # packets in each round trip, which CUBIC never falls below
@@ -60,9 +61,13 @@ def held_seconds(plan: Plan, direction: str) -> float:
         return 0
     if plan.limited:
         return 8 * _PACKET_BYTES * _packets_before_cpu(plan, node) / bits_s
-    if queueing(plan, node) == "fifo":
-        return 8 * line_bytes(plan, node) / plan.link_bits_s[node]
-    return 2 * codel_target_seconds(plan, node)
+    is_managed = queueing(plan, node) != "fifo"
+    held = 2 * codel_target_seconds(plan, node) if is_managed else 8 * line_bytes(plan, node) / plan.link_bits_s[node]
+    if plan.case.proto != "tcp":
+        return held
+    # A tunnel over TCP loses nothing on the line, so its socket fills, and then the queue before its OpenVPN.
+    in_the_socket = _SOCKET_WINDOWS * (held + plan.round_trip_seconds)
+    return held + in_the_socket + 8 * _PACKET_BYTES * (plan.case.txqueuelen or DEFAULT_TUN_PACKETS) / bits_s
 
 
 def _growing_seconds(plan: Plan, share: float) -> float:

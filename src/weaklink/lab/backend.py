@@ -20,6 +20,9 @@ SYSCTLS = {
     "net.ipv4.conf.all.arp_ignore": "1",
     "net.ipv4.tcp_no_metrics_save": "1",
     "net.ipv4.tcp_reordering": "300",  # counts only without SACK, which is in an emulated bond
+    # Overload leaves many datagrams incomplete. At the usual 4 MB, those would soon shut all others out.
+    "net.ipv4.ipfrag_high_thresh": "134217728",
+    "net.ipv4.ipfrag_time": "10",
     "net.ipv4.tcp_rmem": "4096 1048576 134217728",
     "net.ipv4.tcp_wmem": "4096 16384 134217728",
 }

@@ -4,10 +4,11 @@ from weaklink.emulation import allowances
 from weaklink.emulation.plan import Capacity
 from weaklink.measure import limits
 from weaklink.measure.reading import Reading
-from weaklink.scenario.case import sender
+from weaklink.scenario.case import other, sender
 
 LARGEST_CORRECTION = 2.0  # either way; a larger one would be a guess
 _EDGES = 2  # a window has two
+_SURELY_HELD_BACK = 0.99  # nearer to 1, iperf3's whole blocks explain it
 _FEW_RESENT = 0.01  # of all segments; TCP probes a path that a quota has paused
 
 
@@ -17,6 +18,18 @@ def correction(reading: Reading) -> float:
         return 1.0
     node = limits.busiest_node(reading)
     return reading.drift[node] / reading.plan.nodes[node].excess * _for_what_iperf3_missed(reading, node)
+
+
+def crossed_share(reading: Reading, direction: str) -> float:
+    """Returns how much of what iperf3 received had crossed the link within the sample.
+
+    TCP holds back what arrives behind a loss, and may hand it over just after the sample has begun.
+    """
+    plan, received = reading.plan, reading.received_bits_s(direction)
+    if plan.limited or not plan.case.tunnels or plan.case.traffic != "tcp" or not received:
+        return 1.0
+    share = 8 * reading.payload_bytes(other(sender(direction)), direction) / reading.span.seconds / received
+    return share if share < _SURELY_HELD_BACK else 1.0
 
 
 def is_within_bounds(reading: Reading) -> bool:

@@ -5,7 +5,7 @@ import statistics
 
 from weaklink.emulation import allowances
 from weaklink.measure import latency, limits
-from weaklink.measure.correction import correction, wire_ratios
+from weaklink.measure.correction import correction, crossed_share, wire_ratios
 from weaklink.measure.reading import Reading
 from weaklink.measure.stalls import Stall
 from weaklink.results.sample import Details, Sample, TwinCosts
@@ -63,16 +63,17 @@ def _raw(reading: Reading) -> Sample:
 def _add_throughput(sample: Sample, reading: Reading) -> None:
     plan, case, received = reading.plan, reading.plan.case, reading.received_bits_s()
     senders = [sender(way) for way in case.directions]
-    scale = plan.time_scale * correction(reading) / 1e6
-    rates = {way: reading.received_bits_s(way) * scale for way in case.directions}
+    scales = {way: plan.time_scale * correction(reading) * crossed_share(reading, way) / 1e6 for way in case.directions}
+    rates = {way: reading.received_bits_s(way) * scale for way, scale in scales.items()}
     sample.mbit_s = sum(rates.values())
     sample.send_mbit_s, sample.receive_mbit_s = rates.get("send"), rates.get("receive")
-    sample.pace_correction = scale * 1e6 / plan.slow_motion
+    sample.pace_correction = sample.mbit_s * 1e6 / received / plan.slow_motion
     if reading.twin and sample.details:
         measured = {node: plan.assumed_cost[node] * drift for node, drift in reading.drift.items()}
         sample.details.twin = TwinCosts(dict(plan.assumed_cost), measured, reading.twin.quota_spent)
     sample.tunnel_mbit_s = [
-        sum(flow.received.bits_s * scale for flow in reading.flows if flow.path == path) for path in range(case.paths)
+        sum(flow.received.bits_s * scales[flow.direction] for flow in reading.flows if flow.path == path)
+        for path in range(case.paths)
     ]
     if case.paths > 1:
         sample.slowest_tunnel_mbit_s, sample.fairness = min(sample.tunnel_mbit_s), fairness(sample.tunnel_mbit_s)

@@ -68,6 +68,7 @@ class Flows:
             datagram_bytes=case.datagram_bytes,
             offered_bits_s=plan.offered_bits_s.get(direction, 0) / case.paths,
             buffer_bytes=buffer,
+            in_bursts=not (plan.capacity or case.impaired),  # they keep CPU time steady, but overflow a short queue
             congestion_control=tcp.congestion_control(plan),
             tcp_block_bytes=allowances.block_bytes(plan, direction),
             payload_file=payload_file if self._reads_files else None,

@@ -11,11 +11,15 @@ from weaklink.emulation import allowances
 from weaklink.measure import limits
 from weaklink.measure.reading import Reading
 from weaklink.results.sample import Sample
+from weaklink.scenario.case import other, sender
 
 _STEADY_WITHIN = 1.2  # of a sample's last round trips to its first
 _FEWEST_TO_TELL = 6
 _OVERFLOW_THAT_SHOWS = 0.001
 _SHAPER_NOTE = "here a shaper stands in for the CPU, and its queue is not OpenVPN's, so a call's figures are not given"
+_GROWING_NOTE = (
+    "the queue before this CPU is a TCP socket's, which grows for minutes, so a call's figures are not given"
+)
 _OVERFLOW_NOTE = "the lab's bursts overflowed a socket, so a call's figures are not given; raise net.core.rmem_max"
 
 Answers = Sequence[tuple[int, float]]  # each one's number, and its round trip in milliseconds
@@ -61,13 +65,16 @@ def _has_steady_udp_queue(reading: Reading) -> bool:
 def _why_none_holds(sample: Sample, reading: Reading) -> str | None:
     if reading.plan.capacity and sample.bottleneck == reading.plan.capacity.node:
         return _SHAPER_NOTE
+    plan = reading.plan
+    if plan.limited and plan.case.proto == "tcp" and sample.bottleneck in map(other, map(sender, plan.case.directions)):
+        return _GROWING_NOTE
     return _OVERFLOW_NOTE if limits.overflow_share(reading) > _OVERFLOW_THAT_SHOWS else None
 
 
 def _in_real_time(sample: Sample, reading: Reading) -> list[Answers]:
     """A queue before a CPU drains as much faster on the box as the corrected rate is higher."""
     plan, wire = reading.plan, 1000 * reading.plan.round_trip_seconds
-    faster = plan.slow_motion * (sample.pace_correction or 1)
+    faster = plan.slow_motion * (sample.pace_correction or 1) if plan.limited else plan.time_scale
     return [
         [(number, wire / plan.time_scale + (time - wire) / faster) for number, time in path] for path in reading.pings
     ]

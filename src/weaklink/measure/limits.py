@@ -20,8 +20,7 @@ def shaper_use(reading: Reading, node: str) -> float:
 
 def full_shapers(reading: Reading) -> list[str]:
     """Returns the nodes whose shaper is full. One-way traffic is also held back by its acknowledgements' way."""
-    is_free = allowances.fills_queues(reading.plan) or allowances.short_queues(reading.plan.case)
-    full = _FULL_LINK_FOR_FREE_TCP if is_free else _FULL_LINK
+    full = _FULL_LINK_FOR_FREE_TCP if allowances.fills_queues(reading.plan) else _FULL_LINK
     return [node for node in NODES if shaper_use(reading, node) >= full]
 
 

@@ -35,6 +35,7 @@ class Flow:
     payload_file: str | None = None
     tcp_block_bytes: int = 32768
     congestion_control: str = "cubic"
+    in_bursts: bool = True  # for UDP
 
     @property
     def block_bytes(self) -> int:
@@ -66,7 +67,7 @@ def arguments(flow: Flow, role: str) -> list[str]:
     words += ["-c", other, "--connect-timeout", "20000", *([] if sends else ["-R"])]
     words += ["-t", str(flow.longest_seconds), "-P", str(flow.streams), "-l", str(flow.block_bytes)]
     if flow.datagram_bytes:
-        burst = f"/{UDP_BURST}" if flow.version <= _LAST_WITH_SOUND_BURSTS else ""
+        burst = f"/{UDP_BURST}" if flow.in_bursts and flow.version <= _LAST_WITH_SOUND_BURSTS else ""
         words += ["-u", "-b", f"{flow.offered_bits_s / flow.streams:.0f}{burst}"]
     else:
         words += ["-C", flow.congestion_control]
