@@ -63,10 +63,11 @@ def _has_steady_udp_queue(reading: Reading) -> bool:
 
 
 def _why_none_holds(sample: Sample, reading: Reading) -> str | None:
-    if reading.plan.capacity and sample.bottleneck == reading.plan.capacity.node:
-        return _SHAPER_NOTE
     plan = reading.plan
-    if plan.limited and plan.case.proto == "tcp" and sample.bottleneck in map(other, map(sender, plan.case.directions)):
+    if plan.capacity and sample.bottleneck == plan.capacity.node:
+        return _SHAPER_NOTE
+    receivers = [other(sender(way)) for way in plan.case.directions]
+    if plan.limited and plan.case.proto == "tcp" and sample.bottleneck in receivers:
         return _GROWING_NOTE
     return _OVERFLOW_NOTE if limits.overflow_share(reading) > _OVERFLOW_THAT_SHOWS else None
 

@@ -7,6 +7,7 @@ from collections.abc import Collection
 from weaklink.emulation import allowances
 from weaklink.emulation.plan import Plan
 from weaklink.errors import BrokenPath, RetryableError
+from weaklink.measure import limits
 from weaklink.measure.reading import Reading
 from weaklink.tools.iperf3 import UDP_BURST, FlowResult
 
@@ -44,7 +45,12 @@ def verify_steady(reading: Reading) -> None:
 
 
 def _longest_stall(reading: Reading) -> float:
-    return max((flow.received.longest_silence for flow in reading.flows if _has_stalled(reading, flow)), default=0)
+    stalled = [flow for flow in reading.flows if _has_stalled(reading, flow)]
+    # Steady UDP flows fall into step at a full queue, and one can shut another out for long.
+    shares_a_queue = reading.plan.case.traffic == "udp" and not reading.plan.limited and limits.full_shapers(reading)
+    if shares_a_queue and len(stalled) < reading.plan.case.paths:
+        return 0
+    return max((flow.received.longest_silence for flow in stalled), default=0)
 
 
 def _has_stalled(reading: Reading, flow: FlowResult) -> bool:
