@@ -58,18 +58,18 @@ fi
 openvpn --genkey secret "$folder/key"
 set -- --dev tun --secret "$folder/key" --cipher AES-128-CBC --auth SHA1 --disable-dco "$@"
 [ "$PROTO" = udp ] && listens=udp connects=udp || listens=tcp-server connects=tcp-client
-start box openvpn "$@" --proto $listens --ifconfig 10.1.0.1 10.1.0.2
+start box openvpn "$@" --proto "$listens" --ifconfig 10.1.0.1 10.1.0.2
 start box iperf3 --server
 start peer iperf3 --server
 sleep 0.5
-start peer openvpn "$@" --proto $connects --remote 10.0.1.2 --ifconfig 10.1.0.2 10.1.0.1
+start peer openvpn "$@" --proto "$connects" --remote 10.0.1.2 --ifconfig 10.1.0.2 10.1.0.1
 sleep 1
 inside peer ping -c 1 -w 20 10.1.0.1 >/dev/null
 
 flows=
 for direction in $DIRECTIONS; do
     [ "$direction" = send ] && part=box target=10.1.0.2 || part=peer target=10.1.0.1
-    inside $part iperf3 --client $target --omit $warm_up --time "$MEASURED_SECONDS" --congestion cubic --format m |
+    inside "$part" iperf3 --client "$target" --omit $warm_up --time "$MEASURED_SECONDS" --congestion cubic --format m |
         sed -n "s|.* \([0-9.]*\) Mbits/sec .*receiver|$direction \1|p" >"$folder/$direction" &
     flows="$flows $!"
 done
