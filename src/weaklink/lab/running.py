@@ -19,7 +19,6 @@ from weaklink.emulation.quota import ODD_QUOTA, WHOLE_PERCENT
 from weaklink.errors import HostError, SampleError, Unsupported, quoted
 from weaklink.lab import wiring
 from weaklink.lab.backend import Backend, LabSpec
-from weaklink.lab.commands import last_lines
 from weaklink.lab.slot import Slot
 from weaklink.resources import data_folder
 from weaklink.tools import clock, kernel, openvpn
@@ -32,7 +31,6 @@ from weaklink.tools.mask import mask_held
 _LONGEST_READ_SECONDS = 0.015  # of all counters
 _LONGEST_WAIT_FOR_READ_SECONDS = 0.025  # after the clock was read
 _SNAPSHOT_ATTEMPTS = 4
-_SHORTEST_TIME_SECONDS = 0.01  # that a shell's `times` tells from none
 _DEATH_SECONDS = 30  # a throttled process dies only when it next runs
 
 
@@ -100,16 +98,12 @@ class Lab:
         lane = CASE_LANE if build == self.spec.build else TWIN_LANE
         return self.slots[core_slot(lane + "device", 0) if build else TWIN_LANE + "device"]
 
-    def user_seconds(self, slot: Slot, arguments: Sequence[str], environment: Mapping[str, str]) -> float:
-        """Runs a program to its end, with no quota, and returns its CPU time outside the kernel."""
+    def cpu_seconds_of(self, slot: Slot, arguments: Sequence[str], environment: Mapping[str, str]) -> float:
+        """Runs a program to its end, with no quota, in a slot that is otherwise idle."""
         self._await_lifting()
-        said = slot.run(f"({_assigned(environment)} {shlex.join(arguments)} && times); true")
-        if not (found := re.findall(r"^(\d+)m([\d.]+)s ", said, re.MULTILINE)):
-            raise Unsupported(
-                f"`{' '.join(arguments[:2])}` failed, so its mask cannot be proved: {last_lines(said, 1)}"
-            )
-        minutes, seconds = found[-1]
-        return max(_SHORTEST_TIME_SECONDS, 60 * int(minutes) + float(seconds))
+        before = kernel.cpu_counters(self.read(slot.cgroup_files)).seconds
+        slot.run(f"{_assigned(environment)} {shlex.join(arguments)}")
+        return kernel.cpu_counters(self.read(slot.cgroup_files)).seconds - before
 
     def tools(self, build: str | None) -> Tools:
         """Returns the versions that a device with that build has."""

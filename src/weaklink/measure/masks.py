@@ -7,7 +7,7 @@ from weaklink.errors import Unsupported
 from weaklink.measure.labs import Observer
 from weaklink.scenario.case import Case
 
-_LEAST_EFFECT = 1.8  # without the host's instructions, AES-GCM takes OpenSSL four times as long or more
+_LEAST_EFFECT = 2  # without the host's instructions, the self-test takes OpenSSL five to ten times as long
 
 
 def verify_mask(lab: Observer, prediction: Prediction, build: str | None) -> None:

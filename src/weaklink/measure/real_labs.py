@@ -8,7 +8,7 @@ from contextlib import contextmanager, suppress
 from functools import cached_property
 
 from weaklink.emulation.plan import Plan
-from weaklink.errors import HostError, QuotaNotHeld, SampleError
+from weaklink.errors import HostError, QuotaNotHeld, SampleError, StepFailed, Unsupported
 from weaklink.lab import locks
 from weaklink.lab.backend import Backend, LabSpec
 from weaklink.lab.choice import BackendChoice, choose_backend, remove_leftovers
@@ -37,8 +37,11 @@ class RealObserver(Lab):
             command = openvpn.self_test(self.backend.program(build), self.put_file("mask.key", keys.STATIC_KEY))
             masked = unmasked = math.inf
             for _ in range(_MASK_TRIALS):  # noise only ever adds time
-                masked = min(masked, self.user_seconds(slot, command, mask))
-                unmasked = min(unmasked, self.user_seconds(slot, command, {}))
+                try:
+                    masked = min(masked, self.cpu_seconds_of(slot, command, mask))
+                    unmasked = min(unmasked, self.cpu_seconds_of(slot, command, {}))
+                except StepFailed as error:
+                    raise Unsupported(f"its mask cannot be proved without --test-crypto, and {error}") from None
                 if masked > _BEYOND_NOISE * unmasked:
                     break
             self._mask_effects[build] = masked / unmasked

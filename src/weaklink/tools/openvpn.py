@@ -115,9 +115,9 @@ def _inline(tag: str, text: str) -> str:
 
 
 def self_test(program: str, key_file: str) -> list[str]:
-    """Returns a command whose time is nearly all AES-256-GCM's: about 10 MB of it."""
+    """Returns a command whose time is nearly all AES-256-GCM's: about 14 MB of it."""
     arguments = [program, "--test-crypto", "--setenv", "opt", "allow-deprecated-insecure-static-crypto"]
-    return [*arguments, "--secret", key_file, "--cipher", "AES-256-GCM", "--tun-mtu", "3000", "--verb", "0"]
+    return [*arguments, "--secret", key_file, "--cipher", "AES-256-GCM", "--tun-mtu", "3500", "--verb", "0"]
 
 
 def parse_version(output: str) -> Tools:
