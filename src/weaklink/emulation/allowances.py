@@ -6,7 +6,8 @@ from dataclasses import dataclass
 from weaklink.emulation import queues, tcp
 from weaklink.emulation.plan import Plan
 from weaklink.scenario.case import NODES, Case, sender
-from weaklink.scenario.framing import tcp_packet_bytes
+from weaklink.scenario.framing import DEFAULT_TUN_MTU, outer_bytes, tcp_packet_bytes
+from weaklink.tools.iperf3 import UDP_BURST
 
 # Fits a default UDP socket buffer, so that TCP fills the tunnel without losses that a stall would cause.
 UNSCALED_WINDOW = 65535
@@ -43,12 +44,20 @@ class Shaping:
 
 
 def short_queues(case: Case) -> list[str]:
-    """Returns the settings that make a queue in front of OpenVPN too short for the least window that a quota needs."""
-    if case.traffic != "tcp" or not case.tunnels:
+    """Returns the settings that make a queue in front of OpenVPN too short for the lab's bursts under a quota."""
+    if case.traffic == "ping" or not case.tunnels:
         return []
-    windows = min(_MOST_FULL_WINDOWS, case.streams * case.clients_each)
-    needed = _SHORTEST_QUEUE_MARGIN * windows * UNSCALED_WINDOW / tcp_packet_bytes(case)
+    needed = _SHORTEST_QUEUE_MARGIN * _packets_at_once(case)
     return [name for name, packets in queues.given_packets(case).items() if packets < needed]
+
+
+def _packets_at_once(case: Case) -> float:
+    """Returns how many can reach one of the device's processes together: TCP's least windows, or UDP's bursts."""
+    flows = case.streams * case.clients_each
+    if not case.datagram_bytes:
+        return min(_MOST_FULL_WINDOWS, flows) * UNSCALED_WINDOW / tcp_packet_bytes(case)
+    largest = min(case.path_mtu, outer_bytes(case, case.tun_mtu or DEFAULT_TUN_MTU))
+    return flows * UDP_BURST * math.ceil(case.datagram_bytes / largest)
 
 
 def fills_queues(plan: Plan) -> bool:
@@ -60,7 +69,8 @@ def fills_queues(plan: Plan) -> bool:
     slower, faster = sorted(plan.link_bits_s.values())
     is_uneven = plan.case.direction == "both" and plan.case.traffic == "tcp" and faster > _EVEN_WITHIN * slower
     is_long_bond = _is_free_bond(plan) and plan.round_trip_seconds > 0
-    return plan.case.call or is_uneven or is_long_bond or bool(short_queues(plan.case))
+    meets_a_short_queue = plan.case.traffic == "tcp" and bool(short_queues(plan.case))
+    return plan.case.call or is_uneven or is_long_bond or meets_a_short_queue
 
 
 def _is_free_bond(plan: Plan) -> bool:
@@ -120,6 +130,8 @@ def spare_buffer(plan: Plan, node: str) -> int | None:
     """Where a default buffer would drop a quota's bursts, ask for a larger one."""
     if plan.case.proto != "udp":
         return None
+    if plan.limited and plan.case.traffic == "udp" and _packets_at_once(plan.case) > _DEFAULT_BUFFER_PACKETS:
+        return _SPARE_BUFFER_BYTES
     if plan.case.traffic == "udp" or plan.case.call:  # the limited node's own buffer is then part of the result
         return _SPARE_BUFFER_BYTES if plan.limited and not plan.nodes[node].quota else None
     return _SPARE_BUFFER_BYTES if _packets_per_process(plan) > _DEFAULT_BUFFER_PACKETS else None

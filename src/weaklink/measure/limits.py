@@ -60,7 +60,9 @@ def overflow_share(reading: Reading) -> float:
     """Returns the share of packets that the lab's bursts lost at sockets which a real set-up would keep up with."""
     plan, span, dropped, arrived = reading.plan, reading.span, 0, 0.0
     for node in NODES:
-        hosts = [plan.lane + node] if allowances.spare_buffer(plan, node) and not plan.case.rcvbuf else []
+        is_overloaded = plan.case.traffic == "udp" and plan.nodes[node].quota  # it is meant to drop some
+        is_spared = allowances.spare_buffer(plan, node) and not (plan.case.rcvbuf or is_overloaded)
+        hosts = [plan.lane + node] if is_spared else []
         if plan.limited and plan.case.role == "router":
             hosts.append(plan.traffic_slot(node))
         dropped += sum(span.count(host, "Udp:RcvbufErrors") for host in hosts)
