@@ -20,7 +20,8 @@ _NEARLY_FULL = 0.95  # of a link
 _LOSS_THAT_MAKES_TCP_WAIT = 1  # percent
 _ABOVE_THEORY = 1.3  # TCP's rate varies round its mean
 # Against the cost of a quota's bursts: each packet now wakes each process, and wirefilter is one more.
-_COST_OF_EVEN_TRAFFIC, _COST_WITH_WIREFILTER = 1.6, 2.4
+_COST_OF_EVEN_TRAFFIC = 1.6
+_COST_WITH_WIREFILTER = 2.4
 
 
 def _ack_bits_per_bit(case: Case) -> float:

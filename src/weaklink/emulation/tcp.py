@@ -6,7 +6,9 @@ from weaklink.emulation.plan import Plan
 from weaklink.scenario.case import Case
 from weaklink.scenario.framing import tcp_packet_bytes
 
-_RENO_FACTOR, _CUBIC_FACTOR = math.sqrt(1.5), 1.054  # of the mean window; RFC 9438, section 5
+# Of the mean window; RFC 9438, section 5.
+_RENO_FACTOR = math.sqrt(1.5)
+_CUBIC_FACTOR = 1.054
 _LOSS_MATTERS_WITHIN = 2  # a ceiling this far above the rate is seldom met
 _CUBIC_AS_RENO_UP_TO = 1.15  # times Reno's window
 
