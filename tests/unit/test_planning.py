@@ -126,3 +126,9 @@ def test_tcps_window_covers_the_path_and_every_queue_holds_it():
     assert allowances.warm_up_seconds(far) > 0.5 > allowances.warm_up_seconds(near)
     assert allowances.window_bytes(crowd) < 10_000
     assert [allowances.acks(planned(f"layout: bond\ntunnels: {count}")) for count in (1, 2)] == ["usual", "plain"]
+
+
+def test_under_quotas_a_tunnel_over_tcp_has_a_fixed_buffer_that_holds_its_flows():
+    plan = planned("proto: tcp\nstreams: 4")
+    assert allowances.spare_buffer(plan, "peer") >= 4 * allowances.window_bytes(plan)
+    assert allowances.spare_buffer(on_its_link("proto: tcp\nlink_delay: 20ms"), "peer") is None

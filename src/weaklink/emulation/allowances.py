@@ -127,9 +127,11 @@ def queue_packets(plan: Plan) -> int:
 
 
 def spare_buffer(plan: Plan, node: str) -> int | None:
-    """Where a default buffer would drop a quota's bursts, ask for a larger one."""
-    if plan.case.proto != "udp":
-        return None
+    """Returns the receive buffer to ask for, where a default one would suffer from the lab's bursts."""
+    if plan.case.proto == "tcp":
+        # A quota's pauses make Linux grow it for a second or so, and acknowledge every segment meanwhile.
+        in_flight = window_bytes(plan) * plan.flow_count // max(1, plan.case.tunnels)
+        return max(2 * UNSCALED_WINDOW, in_flight) if plan.limited and not plan.case.call else None
     if plan.limited and plan.case.traffic == "udp" and _packets_at_once(plan.case) > _DEFAULT_BUFFER_PACKETS:
         return _SPARE_BUFFER_BYTES
     if plan.case.traffic == "udp" or plan.case.call:  # the limited node's own buffer is then part of the result
