@@ -21,8 +21,9 @@ extra_cases:
 
 
 def filled(row):
-    """Whether a round trip outlasts the quota's pauses depends on the host."""
-    return {column for column, value in row.items() if value and column != "note" and "loaded_rtt" not in column}
+    """The host decides whether a figure comes from under the quotas, and whether a round trip outlasts a pause."""
+    by_chance = ("note", "longest_stall_ms", "loaded_rtt")
+    return {column for column, value in row.items() if value and not column.startswith(by_chance)}
 
 
 def test_it_says_what_a_real_lab_says(both):
