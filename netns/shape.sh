@@ -20,11 +20,13 @@ lacks() {
 tc qdisc delete dev "$interface" root 2>/dev/null || true
 if command -v nft >/dev/null; then
     for table in $(nft list tables netdev 2>/dev/null | grep -owE 'loss|line|modem|fragments' || true); do
+        # A link may be shaped anew while wirefilter runs, so its taps stay for as long as there is a delay.
+        [ "$table" != line ] || [ "$delay" -eq 0 ] || continue
         nft delete table netdev "$table"
         [ "$table" != modem ] || ip link delete modem-in
+        [ "$table" != line ] || ip link delete group 8
     done
 fi
-[ -z "$(ip -o link show group 8)" ] || ip link delete group 8
 # Loss and the shaper must meet single packets, not the bundles that segmentation offload makes.
 # Ethernet's preamble, checksum and gap take 24 bytes of each one's time on a real wire.
 segments=1 overhead=24
@@ -46,6 +48,10 @@ divert_for_wirefilter() {
         echo "link_delay needs netem, which this kernel lacks, or wirefilter. Install the package vde-wirefilter"
         exit 3
     }
+    if [ -n "$(ip -o link show group 8)" ]; then
+        ip link set group 8 mtu "$mtu"
+        return
+    fi
     address=$(ip -o link show "$interface" | sed 's|.*link/ether \([^ ]*\).*|\1|')
     ip -batch - <<STEPS
 tuntap add dev line-in mode tap

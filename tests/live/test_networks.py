@@ -101,7 +101,9 @@ def test_both_ways_on_an_uneven_link_fill_the_cpu(quickest):
 
 
 def test_udp_flows_start_on_a_very_lossy_link(netns):
-    (row,), _ = measured(netns, "cpu: host\ntraffic: udp\nstreams: 8\nlink_rate: 10mbit\nlink_loss: 30%")
+    """The loss begins once they have, and the link's delay must outlive that."""
+    text = "cpu: host\ntraffic: udp\nstreams: 8\nlink_rate: 10mbit\nlink_loss: 30%\nlink_delay: 2ms"
+    (row,), _ = measured(netns, text)
     assert float(row["loss_percent"]) > 20
 
 
