@@ -116,3 +116,8 @@ def test_a_line_is_as_slow_for_a_real_box():
     assert "CPU profile" not in said
     for case in json.loads(weaklink("compare", "a", "b", "--json").stdout)["cases"]:
         assert case["hardware_ratio_low"] < case["ratio"] < case["hardware_ratio_high"] < 0.2
+
+
+def test_slow_motion_never_stretches_a_calls_long_queue():
+    (slow, fast), _ = measured(StandIn(), "cpu: [qca9533, pi4]\ncall: true", "--slow-motion", 3)
+    assert (slow["slow_motion"], fast["slow_motion"]) == ("1", "3")

@@ -22,6 +22,7 @@ _SHORTEST_QUEUE_MARGIN = 1.25
 _DEFAULT_BUFFER_PACKETS = 64  # what a default socket buffer surely holds
 _SPARE_BUFFER_BYTES = 2**24
 _RAMP_FIXED, _RAMP_FREE = 5, 40  # round trips until TCP is up to speed, with a fixed window and without
+_LONGEST_STRETCHED_SECONDS = 0.5  # cubic then still takes over ten round trips from one loss to the next
 _LOSSES_TO_FORGET = 4  # the window that TCP began with
 _PATIENCE_SECONDS, _PATIENCE_ROUND_TRIPS, _PATIENCE_PERIODS, _PATIENCE_WITH_LOSS = 10, 30, 30, 3
 _BURST_PERIODS, _BURST_SECONDS, _FRAME_SLACK_BYTES = 1.2, 0.005, 100  # the shaper's bucket, under a quota and not
@@ -104,6 +105,13 @@ def window_bytes(plan: Plan) -> int:
 def loaded_round_trip_seconds(plan: Plan) -> float:
     held = sum(queues.held_seconds(plan, way) for way in plan.case.directions) if fills_queues(plan) else 0
     return plan.round_trip_seconds + held
+
+
+def most_slow_motion(plan: Plan) -> float:
+    """Cubic grows by the clock, so over a round trip that is stretched too long it overshoots a queue by far."""
+    if not (fills_queues(plan) and (round_trip := loaded_round_trip_seconds(plan))):
+        return math.inf
+    return _LONGEST_STRETCHED_SECONDS / round_trip * plan.time_scale
 
 
 def acks(plan: Plan) -> str:

@@ -83,9 +83,10 @@ class Stages:
         def replan(reading: Reading) -> Plan:
             learn(reading)
             is_overbooked = reading.starved and reading.host_use > _FULL_HOST_CORE
-            return plan_for(_slower_than(reading) if is_overbooked else self.least_slow_motion)
+            return plan_for(_slower_than(reading) if is_overbooked else asked)
 
-        learn(kept := take_reading(lab, plan_for(self.least_slow_motion), seconds, replan, self.discard))
+        asked = self._asked_slow_motion(plan_for(1))
+        learn(kept := take_reading(lab, plan_for(asked), seconds, replan, self.discard))
         calibration.learn(lab, prediction, statistics.mean(drift.values()))
         return kept
 
@@ -99,11 +100,16 @@ class Stages:
                 learnt.line_slow_motion = max(_slower_than(reading), line.least_slow_motion(prediction, host, capacity))
             return line.line_plan(prediction, host, capacity, learnt.line_slow_motion)
 
-        k = learnt.line_slow_motion or max(self.least_slow_motion, line.first_slow_motion(prediction, host, capacity))
+        asked = self._asked_slow_motion(line.line_plan(prediction, host, capacity, 1))
+        k = learnt.line_slow_motion or max(asked, line.first_slow_motion(prediction, host, capacity))
         kept = take_reading(self.lab, line.line_plan(prediction, host, capacity, k), self.seconds, replan, self.discard)
         has_spare = kept.received_bits_s() < _CPU_TO_SPARE * kept.plan.expected_bits_s
         learnt.spare_capacity = capacity if has_spare and limits.bottleneck(kept) not in NODES else None
         return kept
+
+    def _asked_slow_motion(self, plan: Plan) -> int:
+        """Returns the user's, as far as it leaves the figures alone."""
+        return max(1, math.floor(min(self.least_slow_motion, allowances.most_slow_motion(plan))))
 
 
 def _slower_than(reading: Reading) -> int:
