@@ -132,3 +132,8 @@ def test_under_quotas_a_tunnel_over_tcp_has_a_fixed_buffer_that_holds_its_flows(
     plan = planned("proto: tcp\nstreams: 4")
     assert allowances.spare_buffer(plan, "peer") >= 4 * allowances.window_bytes(plan)
     assert allowances.spare_buffer(on_its_link("proto: tcp\nlink_delay: 20ms"), "peer") is None
+
+
+def test_many_flows_on_a_slow_link_are_sampled_after_their_first_turns():
+    plan, turn = on_its_link("link_rate: 1mbit\nstreams: 32"), 32 * 8192 * 8 / 1e6
+    assert min(allowances.warm_up_seconds(plan), sample_seconds(plan, 1)) >= 2 * turn

@@ -22,6 +22,7 @@ _SHORTEST_QUEUE_MARGIN = 1.25
 _DEFAULT_BUFFER_PACKETS = 64  # what a default socket buffer surely holds
 _SPARE_BUFFER_BYTES = 2**24
 _RAMP_FIXED, _RAMP_FREE = 5, 40  # round trips until TCP is up to speed, with a fixed window and without
+_RAMP_TURNS = 3
 _LONGEST_STRETCHED_SECONDS = 0.5  # cubic then still takes over ten round trips from one loss to the next
 _LOSSES_TO_FORGET = 4  # the window that TCP began with
 _PATIENCE_SECONDS, _PATIENCE_ROUND_TRIPS, _PATIENCE_PERIODS, _PATIENCE_WITH_LOSS = 10, 30, 30, 3
@@ -105,6 +106,13 @@ def window_bytes(plan: Plan) -> int:
 def loaded_round_trip_seconds(plan: Plan) -> float:
     held = sum(queues.held_seconds(plan, way) for way in plan.case.directions) if fills_queues(plan) else 0
     return plan.round_trip_seconds + held
+
+
+def turn_seconds(plan: Plan) -> float:
+    """Returns how long it takes to carry one window of each flow, where several take turns."""
+    if plan.flow_count == len(plan.case.directions):
+        return 0
+    return 8 * window_bytes(plan) * plan.case.paths * plan.case.streams / plan.slowest_bits_s
 
 
 def most_slow_motion(plan: Plan) -> float:
@@ -193,7 +201,9 @@ def warm_up_seconds(plan: Plan) -> float:
     # A full bucket flatters the first moments of a slow link, and a first window those of a lossy one.
     bucket = max(8 * (each := shaping(plan, node)).burst_bytes / each.bits_s for node in NODES)
     ramping = max(ramp * plan.round_trip_seconds, forgetting) + (time_out_seconds(plan) if lossy else 0)
-    return max(plan.period_seconds, bucket) + ramping
+    # Flows that begin together take their first long wait for a loss, and send their windows twice.
+    turns = _RAMP_TURNS * turn_seconds(plan) if turn_seconds(plan) > time_out_seconds(plan) else 0
+    return max(plan.period_seconds, bucket) + ramping + turns
 
 
 def patience_seconds(plan: Plan) -> float:

@@ -11,6 +11,7 @@ _FEW_FLOWS = 4  # more take longer to share their rate out
 # What a sample must hold of each, so that one more or less at its edge hardly counts.
 _LEAST_PERIODS, _LEAST_BLOCKS, _LEAST_ROUND_TRIPS, _LEAST_TIME_OUTS = 7, 25, 4, 10
 _LEAST_LOSSES = 6
+_LEAST_TURNS = 2
 _AMPLE = 2.5  # times the least
 _LONGEST_SECONDS = 600
 
@@ -29,7 +30,7 @@ def least_seconds(plan: Plan) -> float:
     needs = [_LEAST_ROUND_TRIPS * allowances.loaded_round_trip_seconds(plan)]
     if case.traffic == "ping":
         return max(*needs, 2 * allowances.ping_interval_seconds(plan))
-    needs += [_LEAST_PERIODS * plan.period_seconds]
+    needs += [_LEAST_PERIODS * plan.period_seconds, _LEAST_TURNS * allowances.turn_seconds(plan)]
     needs += [_LEAST_BLOCKS * 8 * allowances.block_bytes(plan, way) / plan.bits_s(way) for way in case.directions]
     if case.link_loss.percent and "tcp" in (case.traffic, case.proto):
         needs += [_LEAST_TIME_OUTS * allowances.time_out_seconds(plan)]
