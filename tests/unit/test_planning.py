@@ -137,3 +137,8 @@ def test_under_quotas_a_tunnel_over_tcp_has_a_fixed_buffer_that_holds_its_flows(
 def test_many_flows_on_a_slow_link_are_sampled_after_their_first_turns():
     plan, turn = on_its_link("link_rate: 1mbit\nstreams: 32"), 32 * 8192 * 8 / 1e6
     assert min(allowances.warm_up_seconds(plan), sample_seconds(plan, 1)) >= 2 * turn
+
+
+def test_the_twin_has_as_many_streams_where_their_cost_would_be_the_labs_own():
+    """Without that, 32 read a fifth below one."""
+    assert [planned(f"streams: {count}").twin.case.streams for count in (8, 32)] == [1, 32]

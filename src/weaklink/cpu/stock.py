@@ -17,6 +17,7 @@ def stock_case(case: Case, figure: Case) -> Case:
             traffic="udp" if case.traffic == "udp" else "tcp",
             keying="static" if static else "tls",
             direction=figure.direction,
+            streams=case.streams if case.has_many_streams else 1,
         )
         .normalised()
     )

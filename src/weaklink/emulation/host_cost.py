@@ -38,6 +38,7 @@ def calibration_key(stock: Prediction) -> str:
         case.traffic,
         case.datagram_bytes,
         f"{case.tunnels} clients" if case.tunnels > 1 else None,
+        f"{case.streams} streams" if case.streams > 1 else None,
         case.direction,
     )
     return " ".join(map(str, filter(None, (*tunnel, *traffic, case.dev, *masks))))

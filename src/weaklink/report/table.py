@@ -55,7 +55,7 @@ def sources_in_words(sources: Mapping[str, str]) -> list[str]:
     leads = {
         "modelled": "Modelled, so the difference is the CPU profile's",
         "measured": "Measured in the lab",
-        "partly measured": "Modelled, but for framing and adaptive modes, which are measured",
+        "partly measured": "Partly the CPU profile's, and partly measured in the lab",
     }
     names = {source: [name for name in sources if sources[name] == source] for source in leads}
     return [f"{lead}: {', '.join(names[source])}." for source, lead in leads.items() if names[source]]

@@ -23,6 +23,7 @@ from weaklink.scenario.settings import (
 from weaklink.scenario.values import BYTE_UNITS, NO_DELAY, NO_LOSS, Delay, LinkRate, Loss
 
 HOST, SAME = "host", "same"
+_FEW_STREAMS = 8
 NODES = ("device", "peer")
 BUILT_IN_PAYLOADS = ("random", "zero", "text")
 MAX_TUNNELS = 64
@@ -196,6 +197,11 @@ class Case:
         """The most tunnels that end in one of the device's processes."""
         return len(self.clients_of(0)) if self.tunnels else 0
 
+    @property
+    def has_many_streams(self) -> bool:
+        """So many break up the lab's bursts, and so draw more acknowledgements than one does. On a box they do not."""
+        return self.traffic == "tcp" and self.streams > _FEW_STREAMS
+
     def processes(self, node: str) -> int:
         return self.servers if node == "device" and self.layout == "server" else self.tunnels
 
@@ -216,6 +222,8 @@ def source_of(name: str, cases: Collection[Case]) -> str:
     """Where these cases' differences in one setting come from: the profile, the lab, or both."""
     if not any(case.emulated and case.tunnels for case in cases):
         return "measured"
+    if name == "streams" and any(case.has_many_streams for case in cases):
+        return "partly measured"
     if name not in having(MODELLED):  # but a twin has a server's clients too, and their direction
         is_copied = name in ("tunnels", "servers", "direction") and all(case.layout == "server" for case in cases)
         return "modelled" if is_copied else "measured"
