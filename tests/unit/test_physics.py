@@ -47,7 +47,7 @@ def test_a_cpu_with_much_to_spare_is_measured_once_and_one_without_every_time():
         assert [sum(plan.limited == kind for plan in labs.plans) for kind in (True, False)] == [quota_readings, 4]
 
 
-@pytest.mark.parametrize("lines", ["link_delay: 20ms", "link_loss: 1%", "txqueuelen: 20", "rcvbuf: 8192\ntraffic: udp"])
+@pytest.mark.parametrize("lines", ["link_delay: 20ms", "link_loss: 1%", "txqueuelen: 20", "rcvbuf: 512k\ntraffic: udp"])
 def test_no_quota_meets_what_its_pauses_would_upset(lines):
     (row,), _ = measured(labs := StandIn(), f"cpu: pi4\n{lines}")
     under_quotas, *_, on_its_link = labs.plans

@@ -19,6 +19,7 @@ _HEADROOM = 1.5  # over what is in flight, in windows and in the link's queue
 _BEST_COMPRESSION = 50  # zeros
 _EVEN_WITHIN = 1.1  # of one direction's rate to the other's
 _SHORTEST_QUEUE_MARGIN = 1.25
+_PACKETS_IN_A_QUOTA = 1000  # at most, on a fast host
 _DEFAULT_BUFFER_PACKETS = 64  # what a default socket buffer surely holds
 _SPARE_BUFFER_BYTES = 2**24
 _RAMP_FIXED, _RAMP_FREE = 5, 40  # round trips until TCP is up to speed, with a fixed window and without
@@ -49,8 +50,10 @@ def short_queues(case: Case) -> list[str]:
     """Returns the settings that make a queue in front of OpenVPN too short for the lab's bursts under a quota."""
     if case.traffic == "ping" or not case.tunnels:
         return []
-    needed = _SHORTEST_QUEUE_MARGIN * _packets_at_once(case)
-    return [name for name, packets in queues.given_packets(case).items() if packets < needed]
+    needed = dict.fromkeys(("txqueuelen", "rcvbuf"), _SHORTEST_QUEUE_MARGIN * _packets_at_once(case))
+    if case.datagram_bytes:  # no window holds it back, so a whole quota's work reaches the other end at once
+        needed["rcvbuf"] = max(needed["rcvbuf"], _PACKETS_IN_A_QUOTA)
+    return [name for name, packets in queues.given_packets(case).items() if packets < needed[name]]
 
 
 def _packets_at_once(case: Case) -> float:
