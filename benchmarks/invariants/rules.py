@@ -23,6 +23,7 @@ _ALL = (*_RATES, "loaded_rtt_ms", "idle_rtt_ms", "call_loss_percent")
 # What two figures may differ by, as a share and then as an amount.
 _SLACKS = {"loaded_rtt_ms": (0.15, 3), "idle_rtt_ms": (0.05, 1.5), "call_loss_percent": (0, 3)}
 _RATE_SLACK = 0.07
+_LOSSY_RATE_SLACK = 0.25  # such samples scatter by a fifth, so six of them could not show less
 _CONFIDENCE = 0.99
 
 
@@ -165,12 +166,16 @@ def breach_of(rule: Rule, results: Sequence[Result], samples: Sequence[Sequence[
             continue
         ours, theirs = ([value for each in side if (value := getattr(each, column)) is not None] for side in samples)
         theirs = [value * rule.factor(results[0].case) for value in theirs]
-        share, amount = _SLACKS.get(column, (_RATE_SLACK, 0))
+        share, amount = _SLACKS.get(column, (_LOSSY_RATE_SLACK if _is_held_by_loss(results) else _RATE_SLACK, 0))
         first, second = statistics.fmean(ours), statistics.fmean(theirs)
         excess = {"at most": first - second, "at least": second - first, "same": abs(first - second)}[rule.order]
         if (beyond := excess - share * min(first, second) - amount) > 0:
             found.append(Breach(f"{column} {first:.3g} against {second:.3g}", beyond > _noise(ours, theirs)))
     return max(found, key=lambda each: each.is_sure, default=None)
+
+
+def _is_held_by_loss(results: Sequence[Result]) -> bool:
+    return all(each.case.link_loss.percent and each.bottleneck == "unknown" for each in results)
 
 
 def _noise(first: Sequence[float], second: Sequence[float]) -> float:
