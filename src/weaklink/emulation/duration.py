@@ -32,7 +32,7 @@ def least_seconds(plan: Plan) -> float:
         return max(*needs, 2 * allowances.ping_interval_seconds(plan))
     needs += [_LEAST_PERIODS * plan.period_seconds, _LEAST_TURNS * allowances.turn_seconds(plan)]
     needs += [_LEAST_BLOCKS * 8 * allowances.block_bytes(plan, way) / plan.bits_s(way) for way in case.directions]
-    if case.link_loss.percent and "tcp" in (case.traffic, case.proto):
+    if case.link_loss.percent and case.has_tcp:
         needs += [_LEAST_TIME_OUTS * allowances.time_out_seconds(plan)]
     if losses_s := tcp.losses_per_second(plan):
         needs += [_LEAST_LOSSES / losses_s]

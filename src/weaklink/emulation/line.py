@@ -26,7 +26,7 @@ _COST_WITH_WIREFILTER = 2.4
 
 def _ack_bits_per_bit(case: Case) -> float:
     """Returns what the way back carries for each bit of payload."""
-    if case.traffic != "tcp" and case.proto != "tcp":
+    if not case.has_tcp:
         return 0
     on_the_wire = framing.outer_bytes(case, _ACK_BYTES) + framing.ETHERNET_WIRE_BYTES
     return _ACKS_PER_SEGMENT * on_the_wire / (framing.tcp_packet_bytes(case) - _ACK_BYTES)

@@ -13,6 +13,7 @@ _SOCKET_WINDOWS = 2  # what Linux grows a send buffer to
 _CODEL_SECONDS, _CODEL_PACKETS = 0.005, 1.5  # its target; on a slow link, the time that so many packets take
 _CUBIC_GROWTH, _CUBIC_CUT = 0.4, 0.3  # RFC 9438's C, and 1 - beta
 _RENO_GROWTH = 0.53  # packets in each round trip, which CUBIC never falls below
+_UDP_SURPLUS = 0.1  # half of what is usually offered beyond the rate
 _LEAST_SECONDS, _LONGEST_FILLING_SECONDS, _MARGIN = 1, 25, 1.1
 
 
@@ -82,9 +83,12 @@ def _growing_seconds(plan: Plan, share: float) -> float:
 
 
 def filling_seconds(plan: Plan) -> float:
+    if not plan.case.has_tcp:
+        held = max(held_seconds(plan, way) for way in plan.case.directions)
+        return min(max(held / _UDP_SURPLUS, _LEAST_SECONDS), _LONGEST_FILLING_SECONDS)
     return _growing_seconds(plan, 1)
 
 
 def cycle_seconds(plan: Plan) -> float:
     """From one loss to the next."""
-    return _growing_seconds(plan, _CUBIC_CUT)
+    return _growing_seconds(plan, _CUBIC_CUT) if plan.case.has_tcp else _LEAST_SECONDS

@@ -198,6 +198,11 @@ class Case:
         return len(self.clients_of(0)) if self.tunnels else 0
 
     @property
+    def has_tcp(self) -> bool:
+        """In the tunnel, or round it."""
+        return "tcp" in (self.traffic, self.proto)
+
+    @property
     def has_many_streams(self) -> bool:
         """So many break up the lab's bursts, and so draw more acknowledgements than one does. On a box they do not."""
         return self.traffic == "tcp" and self.streams > _FEW_STREAMS
