@@ -136,7 +136,8 @@ def _link_ceiling(result: Result, samples: Sequence[Sample]) -> float:
     if not ceilings or not result.link_mbit_s:
         return math.inf
     if result.case.direction == "both":  # one full direction does not hold the other back
-        return math.inf if result.case.compresses else max(result.rate, result.link_mbit_s / (result.wire_ratio or 1))
+        payload = result.link_mbit_s / max(1, result.wire_ratio or 1)
+        return math.inf if result.case.compresses else max(result.rate, payload)
     ceiling = max(ceilings) * (1 + _COUNTING_ERROR)
     return max(result.rate, ceiling if result.case.compresses else min(ceiling, result.link_mbit_s))
 
