@@ -142,3 +142,9 @@ def test_many_flows_on_a_slow_link_are_sampled_after_their_first_turns():
 def test_the_twin_has_as_many_streams_where_their_cost_would_be_the_labs_own():
     """Without that, 32 read a fifth below one."""
     assert [planned(f"streams: {count}").twin.case.streams for count in (8, 32)] == [1, 32]
+
+
+def test_a_tunnel_over_tcp_starts_with_what_a_long_path_holds():
+    """Jitter ended its slow start early, and a short sample then read an eighth too low."""
+    steps = dict(wiring.path_steps(on_its_link("proto: tcp\nlink_delay: 10ms"), with_loss=True))
+    assert steps["transport"]["device"][-1] >= 250_000  # 100 Mbit/s for 20 ms

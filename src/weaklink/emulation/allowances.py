@@ -106,6 +106,10 @@ def window_bytes(plan: Plan) -> int:
     return UNSCALED_WINDOW << min(_LARGEST_WINDOW_SCALE, max(0, math.ceil(math.log2(needed / UNSCALED_WINDOW))))
 
 
+def in_each_tunnel_bytes(plan: Plan) -> int:
+    return window_bytes(plan) * plan.flow_count // max(1, plan.case.tunnels)
+
+
 def loaded_round_trip_seconds(plan: Plan) -> float:
     held = sum(queues.held_seconds(plan, way) for way in plan.case.directions) if fills_queues(plan) else 0
     return plan.round_trip_seconds + held
@@ -149,8 +153,7 @@ def spare_buffer(plan: Plan, node: str) -> int | None:
     """Returns the receive buffer to ask for, where a default one would suffer from the lab's bursts."""
     if plan.case.proto == "tcp":
         # A quota's pauses make Linux grow it for a second or so, and acknowledge every segment meanwhile.
-        in_flight = window_bytes(plan) * plan.flow_count // max(1, plan.case.tunnels)
-        return max(2 * UNSCALED_WINDOW, in_flight) if plan.limited and not plan.case.call else None
+        return max(2 * UNSCALED_WINDOW, in_each_tunnel_bytes(plan)) if plan.limited and not plan.case.call else None
     if plan.limited and plan.case.traffic == "udp" and _packets_at_once(plan.case) > _DEFAULT_BUFFER_PACKETS:
         return _SPARE_BUFFER_BYTES
     if plan.case.traffic == "udp" or plan.case.call:  # the limited node's own buffer is then part of the result
