@@ -16,7 +16,6 @@ _MOST_BONDED_WINDOWS = 4  # any more, and reordering passes tcp_reordering
 _SMALLEST_WINDOW, _LARGEST_WINDOW_SCALE = 8192, 13
 _LONGEST_WINDOW_SECONDS = 0.25  # a slow link would queue a full window for so long that TCP timed out
 _HEADROOM = 1.5  # over what is in flight, in windows and in the link's queue
-_BEST_COMPRESSION = 50  # zeros
 _EVEN_WITHIN = 1.1  # of one direction's rate to the other's
 _SHORTEST_QUEUE_MARGIN = 1.25
 _PACKETS_IN_A_QUOTA = 1000  # at most, on a fast host
@@ -86,7 +85,7 @@ def window_bytes(plan: Plan) -> int:
     """Each TCP flow's window: near what the path needs. 0 leaves it to TCP."""
     case, round_trip = plan.case, plan.round_trip_seconds + 2 * plan.jitter_seconds
     link = min(plan.link_bits_s[sender(way)] for way in case.directions)
-    bytes_s = min(plan.expected_bits_s, link * (_BEST_COMPRESSION if case.compresses else 1)) / 8
+    bytes_s = min(plan.expected_bits_s, link / (plan.payload.ratio if case.compresses else 1)) / 8
     is_slow_link = link / 8 * _LONGEST_WINDOW_SECONDS < UNSCALED_WINDOW
     needs_one = plan.on_one_core or is_slow_link or (round_trip and math.isfinite(bytes_s))
     # A fixed window would also hold TCP back while it mends a loss.
@@ -119,7 +118,9 @@ def turn_seconds(plan: Plan) -> float:
     """Returns how long it takes to carry one window of each flow, where several take turns."""
     if plan.flow_count == len(plan.case.directions):
         return 0
-    return 8 * window_bytes(plan) * plan.case.paths * plan.case.streams / plan.slowest_bits_s
+    packed = plan.payload.ratio if plan.case.compresses else 1
+    bits_s = min(plan.expected_bits_s / len(plan.case.directions), plan.slowest_bits_s / packed)
+    return 8 * window_bytes(plan) * plan.case.paths * plan.case.streams / bits_s
 
 
 def most_slow_motion(plan: Plan) -> float:
