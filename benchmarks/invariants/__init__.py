@@ -61,8 +61,8 @@ def invariants(bench: Bench) -> Iterator[Finding]:
             broken.update({each.rule for each in verdict.faults})
             tally["in a row"] = 0 if verdict.faults else tally["in a row"] + 1
             tally.update(cases=1, skipped=verdict.result.status == "skipped", undecided=bool(verdict.undecided))
-            if verdict.faults and shrinks:
-                fewest, fault = shrunk(trials, settings, backend, verdict.faults[0], has_time)
+            if verdict.faults:
+                fewest, fault = shrunk(trials, settings, backend, verdict.faults[0], lambda: shrinks and has_time())
                 for line in as_scenario(fewest, backend, fault).splitlines():
                     say(line)
     for words in (*rules.OF_ONE_RESULT, *(rule.words for rule in rules.RULES)):

@@ -42,7 +42,7 @@ def _with(variant: Variant, **changes: object) -> Variant:
     return replace(variant, case=variant.case.but(**changes).normalised())
 
 
-def _on_the_host(variant: Variant, result: Result) -> Variant | None:
+def on_the_host(variant: Variant, _: Result | None = None) -> Variant | None:
     """Where a CPU is the limit of both, the box may well be faster than this host."""
     case = variant.case
     if not (case.emulated and case.tunnels and case.link_rate):
@@ -107,9 +107,9 @@ def _unless_the_host_decides(columns: Sequence[str]) -> Callable[[Result, Result
     return chosen
 
 
-RULES = (
-    Rule("an emulated box beats host", _on_the_host, "at most", _where_the_link_holds_the_host),
-    Rule("a box with CPU to spare is slower than host", _on_the_host, "at least", _where_the_cpu_has_spare),
+ALWAYS = (
+    Rule("an emulated box beats host", on_the_host, "at most", _where_the_link_holds_the_host),
+    Rule("a box with CPU to spare is slower than host", on_the_host, "at least", _where_the_cpu_has_spare),
     Rule(
         "n tunnels carry more than n times one",
         _one_tunnel,
@@ -119,10 +119,14 @@ RULES = (
     ),
     Rule("k moves a rate, a delay or a loss", _slowed, "same", _unless_the_host_decides(_ALL)),
     Rule("a sample's length moves a rate, a delay or a loss", _longer, "same", _unless_the_host_decides(_ALL)),
+)
+# A case whose samples take long is held to just one of these.
+IN_TURN = (
     Rule("a slower CPU is faster", _slower_cpu, "at least", _unless_the_host_decides(["mbit_s"])),
     Rule("a slower link is faster", _half_the_link, "at least", _unless_the_host_decides(["mbit_s"])),
     Rule("the backends disagree", _other_backend, "same", _unless_the_host_decides(_ALL)),
 )
+RULES = (*ALWAYS, *IN_TURN)
 FAILS = "it fails"
 OUTRUNS = "a sample outruns its link in one direction"
 RANGE_PASSES = "a range passes its link"

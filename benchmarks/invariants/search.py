@@ -1,6 +1,8 @@
 """Holds one case to the rules, and shrinks it if it breaks one."""
 
-from collections.abc import Callable, Collection
+import random
+import time
+from collections.abc import Callable, Collection, Sequence
 from dataclasses import dataclass, field
 
 import yaml
@@ -12,6 +14,7 @@ from weaklink.results.result import Result
 from weaklink.scenario.case import Case
 
 MOST_SAMPLES = 6  # of each side of a breach that may be noise
+_SLOW_SECONDS = 6  # for one sample
 
 
 @dataclass(frozen=True)
@@ -28,16 +31,23 @@ class Verdict:
     undecided: list[Fault] = field(default_factory=list)  # beyond the slack, but within the noise
 
 
+def _chosen_rules(only: Collection[str], *, is_slow: bool) -> Sequence[rules.Rule]:
+    if set(only) & set(rules.OF_ONE_RESULT):  # any variant may have broken it
+        return rules.RULES
+    if only:
+        return [rule for rule in rules.RULES if rule.words in only]
+    return (*rules.ALWAYS, random.choice(rules.IN_TURN)) if is_slow else rules.RULES
+
+
 def judged(trials: Trials, settings: Settings, backend: str, only: Collection[str] = ()) -> Verdict:
     """Each variant gets one sample, and more only while it seems to break a rule."""
     trials.records.clear()
-    trials.sample([own := Variant(Case.from_settings(settings), backend)])
+    own, began = Variant(Case.from_settings(settings), backend), time.monotonic()
+    trials.sample([own, *filter(None, [rules.on_the_host(own)])])
     verdict = Verdict(trials.result(own))
-    chosen = [rule for rule in rules.RULES if not verdict.result.problem and (not only or rule.words in only)]
-    if set(only) & set(rules.OF_ONE_RESULT) and not verdict.result.problem:  # it may be a variant that broke it
-        chosen = list(rules.RULES)
+    chosen = _chosen_rules(only, is_slow=time.monotonic() - began > _SLOW_SECONDS) if not verdict.result.problem else []
     open_rules = {rule: variant for rule in chosen if (variant := rule.variant(own, verdict.result))}
-    trials.sample(list(open_rules.values()))
+    trials.sample([variant for variant in open_rules.values() if variant not in trials.records])
     for taken in range(1, MOST_SAMPLES + 1):
         for rule, variant in list(open_rules.items()):
             sides = (own, variant)

@@ -18,11 +18,12 @@ from weaklink.results.sample import Outcome
 from weaklink.results.summary import CaseRecord, Noise, summarise
 from weaklink.sampling.pool import deal
 from weaklink.sampling.recording import case_record
-from weaklink.scenario.case import NODES, Case
+from weaklink.scenario.case import NODES, Case, sender
 
 SHORTEST_SECONDS = 0.4  # weaklink lengthens a sample that needs more
 _MOST_CORES = 8  # of an emulated CPU
 _MOST_JOBS = 4
+_ONE_CORES_BITS_S = 100e6  # what a slow host's core carries with no quota
 
 
 @dataclass(frozen=True)
@@ -38,6 +39,7 @@ class Trials:
     """The samples of one drawn case's variants."""
 
     jobs: Sequence[Mapping[str, Sampler]]  # one for each host core, by backend
+    on_all_cores: Mapping[str, Sampler]
     calibrations: Mapping[str, Calibration]
     files: Mapping[str, Path]
     records: dict[Variant, CaseRecord] = field(default_factory=dict)
@@ -53,16 +55,21 @@ class Trials:
 
         def take(job: Mapping[str, Sampler], variant: Variant) -> Outcome:
             request = SampleRequest(predict(variant.case, catalogue), variant.seconds, None, variant.slow_motion)
-            outcome = job[variant.backend].take(request, self.calibrations[variant.backend])
+            sampler = (self.on_all_cores if runs_alone(variant) else job)[variant.backend]
+            outcome = sampler.take(request, self.calibrations[variant.backend])
             if isinstance(outcome.problem, Withheld):  # as a run does
-                return job[variant.backend].take(request, self.calibrations[variant.backend])
+                return sampler.take(request, self.calibrations[variant.backend])
             return outcome
 
         def runs_alone(variant: Variant) -> bool:
-            return not predict(variant.case, catalogue).is_emulated
+            prediction = predict(variant.case, catalogue)
+            link = sum(prediction.link_bits_s[sender(way)] for way in variant.case.directions)
+            needs_cores = variant.case.traffic != "ping" and (link > _ONE_CORES_BITS_S or variant.case.compresses)
+            return not prediction.is_emulated and needs_cores
 
         open_ones = [each for each in dict.fromkeys(variants) if not self.records[each].problem]
-        deal(self.jobs, sorted(open_ones, key=runs_alone), take, self._keep, runs_alone)
+        longest_first = sorted(open_ones, key=lambda each: (runs_alone(each), -each.seconds * each.slow_motion))
+        deal(self.jobs, longest_first, take, self._keep, runs_alone)
 
     def _keep(self, variant: Variant, outcome: Outcome) -> None:
         record, problem = self.records[variant], outcome.problem
@@ -80,15 +87,12 @@ def open_trials(backends: Mapping[str, Labs], folder: Path) -> Iterator[Trials]:
         first = next(iter(backends.values()))
         reservation = stack.enter_context(first.reserved(1, _MOST_JOBS))
         cores, emulated = tuple(reservation.cores), dict.fromkeys(NODES, _MOST_CORES)
-        jobs = [
-            {
-                name: Sampler(labs, LabSpec(reservation.run, 0, (core,) if job else cores, emulated))
-                for name, labs in backends.items()
-            }
-            for job, core in enumerate(cores)
-        ]
-        stack.callback(close_samplers, [sampler for job in jobs for sampler in job.values()])
+        on_all_cores, *jobs = (
+            {name: Sampler(labs, LabSpec(reservation.run, 0, own, emulated)) for name, labs in backends.items()}
+            for own in (cores, *((core,) for core in cores))
+        )
+        stack.callback(close_samplers, [sampler for job in (on_all_cores, *jobs) for sampler in job.values()])
         calibrations = {name: Calibration(sampler.lab(), builds[name]) for name, sampler in jobs[0].items()}
         for name, text in SLOWER_PROFILES.items():
             (folder / name).write_text(text)
-        yield Trials(jobs, calibrations, {name: folder / name for name in SLOWER_PROFILES})
+        yield Trials(jobs, on_all_cores, calibrations, {name: folder / name for name in SLOWER_PROFILES})
