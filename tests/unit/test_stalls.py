@@ -60,3 +60,10 @@ def test_a_stall_of_both_lanes_is_the_hosts():
     with pytest.raises(Stall) as caught:
         verify_steady(replace(reading, twin=replace(reading.twin, flows=reading.flows, pings=reading.pings)))
     assert not stalled_sample(caught.value, "").stalled
+
+
+def test_udp_that_shuts_out_the_other_direction_has_not_stalled():
+    reading = silent("traffic: udp\ndirection: both", "on time", retransmits=0)
+    assert verify_steady(replace(reading, flows=[*reading.flows, flow("receive", 50)])) is None
+    with pytest.raises(Stall):
+        verify_steady(replace(reading, flows=[*reading.flows, flow("receive", 50, silence=1.3)]))

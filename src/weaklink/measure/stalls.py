@@ -45,11 +45,14 @@ def verify_steady(reading: Reading) -> None:
 
 
 def _longest_stall(reading: Reading) -> float:
-    stalled = [flow for flow in reading.flows if _has_stalled(reading, flow)]
-    # Steady UDP flows fall into step at a full queue, and one can shut another out for long.
-    shares_a_queue = reading.plan.case.traffic == "udp" and not reading.plan.limited and limits.full_shapers(reading)
-    if shares_a_queue and len(stalled) < reading.plan.case.paths:
-        return 0
+    case, stalled = reading.plan.case, [flow for flow in reading.flows if _has_stalled(reading, flow)]
+    if case.traffic == "udp":
+        # An overloaded OpenVPN reads its socket first, so what it receives can shut out what it sends.
+        alive = {flow.path for flow in reading.flows if not _has_stalled(reading, flow)}
+        stalled = [flow for flow in stalled if flow.path not in alive]
+        # Steady flows fall into step at a full queue, and one can shut another out for long.
+        if alive and not reading.plan.limited and limits.full_shapers(reading):
+            return 0
     return max((flow.received.longest_silence for flow in stalled), default=0)
 
 
