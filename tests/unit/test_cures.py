@@ -10,7 +10,8 @@ import pytest
 from helpers import weaklink, weaklink_process
 from stand_in import Attempt, StandIn
 
-from weaklink.errors import SampleError, StepFailed
+from weaklink.errors import HostError, SampleError, StepFailed
+from weaklink.lab import docker
 from weaklink.lab.packages import install_cure
 
 VERSION = {"Server": {"Version": "29.0.0", "Arch": "amd64", "Components": [{"Name": "Engine"}]}}
@@ -73,3 +74,14 @@ def test_doctor_gives_a_cure_only_for_the_fault_that_it_cures(error, cure):
     findings = json.loads(weaklink("doctor", "--backend", "netns", "--json", labs=labs).stdout)
     (failed,) = (each for each in findings if not each["works"])
     assert (failed["capability"], "modprobe sch_netem" in failed["detail"]) == ("link_loss", cure)
+
+
+def test_an_engine_that_hangs_on_a_removal_is_asked_once(monkeypatch):
+    (client := Path("docker").absolute()).write_text(
+        '#!/bin/sh\n[ "$1" != ps ] || exec echo weaklink.run=dead\necho "$1" >>asked\nexec sleep 60\n'
+    )
+    client.chmod(0o755)
+    monkeypatch.setattr(docker, "client", lambda: str(client))
+    with pytest.raises(HostError, match="Restart Docker"):
+        docker._remove("weaklink.run=dead", seconds=0.3)
+    assert Path("asked").read_text() == "rm\n"

@@ -28,6 +28,7 @@ from weaklink.tools.topology import Cores
 _RUN_LABEL = "weaklink.run"
 _LAB_LABEL = "weaklink.lab"
 _REMOVAL_SECONDS = 600
+_LEFTOVERS_SECONDS = 60  # each new run waits for this
 _REMOVAL_ATTEMPTS, _FIRST_PAUSE_SECONDS = 10, 0.02
 _CALLS_AT_ONCE = 64
 _SSH_CALLS_AT_ONCE = 4  # each logs in afresh, and sshd drops logins beyond ten at once
@@ -144,7 +145,7 @@ class DockerBackend(Backend):
         list(self._calls.map(run_command, ([client(), "update", *call] for call in calls)))
 
     def remove(self, spec: LabSpec) -> None:
-        _remove(f"{_RUN_LABEL}={spec.run}", f"{_LAB_LABEL}={spec.name}")
+        _remove(f"{_RUN_LABEL}={spec.run}", f"{_LAB_LABEL}={spec.name}", seconds=_REMOVAL_SECONDS)
 
     def clean(self) -> list[str]:
         if not engine_answers():
@@ -153,7 +154,7 @@ class DockerBackend(Backend):
         labels = run_command([client(), "ps", "--all", *listing]) + run_command([client(), "volume", "ls", *listing])
         dead = sorted(filter(locks.is_dead, set(re.findall(rf"{_RUN_LABEL}[=:](\w+)", labels))))
         for run in dead:
-            _remove(f"{_RUN_LABEL}={run}")
+            _remove(f"{_RUN_LABEL}={run}", seconds=_LEFTOVERS_SECONDS)
         return dead
 
 
@@ -198,16 +199,16 @@ def _namespaces(spec: LabSpec, name: str) -> list[str]:
     return [processes, f"--network=container:{spec.name}-{spec.slots()[name]}"]
 
 
-def _remove(*labels: str) -> None:
-    filters = [f"--filter=label={label}" for label in labels]
+def _remove(*labels: str, seconds: float) -> None:
+    filters, deadline = [f"--filter=label={label}" for label in labels], time.monotonic() + seconds
     for listing, removal in ((["ps", "--all"], ["rm", "--force"]), (["volume", "ls"], ["volume", "rm"])):
         # Removing the hub ends the others, and another run may be cleaning too, so one pass can fail.
         for attempt in range(_REMOVAL_ATTEMPTS):
             if not (found := run_command([client(), *listing, "--quiet", *filters]).split()):
                 break
-            if (
-                not succeeds([client(), *removal, *found], timeout=_REMOVAL_SECONDS)
-                and attempt == _REMOVAL_ATTEMPTS - 1
-            ):
-                raise HostError("Docker would not remove all of a lab. Run `weaklink clean`.")
+            if not succeeds([client(), *removal, *found], timeout=deadline - time.monotonic()):
+                if time.monotonic() > deadline:
+                    raise HostError("Docker hangs when it removes a lab. Restart Docker, then run `weaklink clean`.")
+                if attempt == _REMOVAL_ATTEMPTS - 1:
+                    raise HostError("Docker would not remove all of a lab. Run `weaklink clean`.")
             time.sleep(_FIRST_PAUSE_SECONDS * attempt**2)

@@ -4,7 +4,7 @@ import math
 import random
 import time
 from collections.abc import Iterator, Mapping, Sequence
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager
 from functools import cached_property
 
 from weaklink.emulation.plan import Plan
@@ -99,9 +99,11 @@ class RealLabs:
 
     @contextmanager
     def reserved(self, fewest: int, most: int) -> Iterator[Reservation]:
-        with suppress(HostError):  # what cannot be removed now does not stand in this run's way
+        try:
             if dead := remove_leftovers():
                 say(f"Removed what {len(dead)} dead run{'s' * (len(dead) > 1)} left behind.")
+        except HostError as error:  # what cannot be removed now does not stand in this run's way
+            say(f"A dead run left something behind. {error}")
         available, machine = self.backend.host_cores(), self.backend.machine_mark()
         with locks.locked_cores(available, fewest, most, machine) as cores, locks.run_label() as run:
             yield Reservation(run, cores)
