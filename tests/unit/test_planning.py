@@ -148,3 +148,16 @@ def test_a_tunnel_over_tcp_starts_with_what_a_long_path_holds():
     """Jitter ended its slow start early, and a short sample then read an eighth too low."""
     steps = dict(wiring.path_steps(on_its_link("proto: tcp\nlink_delay: 10ms"), with_loss=True))
     assert steps["transport"]["device"][-1] >= 250_000  # 100 Mbit/s for 20 ms
+
+
+@pytest.mark.parametrize(
+    ("quick", "slow"),
+    [
+        ("txqueuelen: 40\nlink_rate: 50mbit", "txqueuelen: 40\nlink_rate: 50mbit\ncall: true"),
+        ("call: true\nlink_rate: 50mbit\nstreams: 8", "call: true\nlink_rate: 50mbit"),
+        ("call: true\nlink_rate: 50mbit\ntraffic: udp", "call: true\nlink_rate: 50mbit"),
+    ],
+)
+def test_the_lab_waits_for_a_queue_only_as_long_as_a_figure_needs(quick, slow):
+    for seconds in (allowances.warm_up_seconds, lambda plan: sample_seconds(plan, 0.4)):
+        assert seconds(on_its_link(quick)) < 0.6 * seconds(on_its_link(slow))

@@ -1,7 +1,9 @@
 """The queues that TCP fills when it is left alone, and how long that takes."""
 
 import math
+from collections.abc import Callable
 
+from weaklink.emulation import tcp
 from weaklink.emulation.plan import Plan
 from weaklink.scenario.case import Case, sender
 
@@ -13,6 +15,8 @@ _SOCKET_WINDOWS = 2  # what Linux grows a send buffer to
 _CODEL_SECONDS, _CODEL_PACKETS = 0.005, 1.5  # its target; on a slow link, the time that so many packets take
 _CUBIC_GROWTH, _CUBIC_CUT = 0.4, 0.3  # RFC 9438's C, and 1 - beta
 _RENO_GROWTH = 0.53  # packets in each round trip, which CUBIC never falls below
+_AMPLE_QUEUE = 0.5  # of a round trip; it outlasts cubic's cut
+_MENDING_ROUND_TRIPS = 5  # for what a slow start lost
 _UDP_SURPLUS = 0.1  # half of what is usually offered beyond the rate
 _LEAST_SECONDS, _LONGEST_FILLING_SECONDS, _MARGIN = 1, 25, 1.1
 
@@ -71,24 +75,47 @@ def held_seconds(plan: Plan, direction: str) -> float:
     return held + in_the_socket + 8 * _PACKET_BYTES * (plan.case.txqueuelen or DEFAULT_TUN_PACKETS) / bits_s
 
 
-def _growing_seconds(plan: Plan, share: float) -> float:
-    """For TCP's window to grow by this share of the most that the path holds."""
-    longest = 0.0
-    for way in (way for way in plan.case.directions if math.isfinite(plan.bits_s(way))):
-        round_trip = plan.round_trip_seconds + held_seconds(plan, way)
-        packets = share * plan.bits_s(way) * round_trip / 8 / _PACKET_BYTES
-        cubic, reno = (packets / _CUBIC_GROWTH) ** (1 / 3), packets / _RENO_GROWTH * round_trip * (1 - share / 2)
-        longest = max(longest, _MARGIN * min(cubic, reno))
-    return min(max(longest, _LEAST_SECONDS), _LONGEST_FILLING_SECONDS)
+def _growing_seconds(plan: Plan, way: str, round_trip: float, share: float = 1) -> float:
+    """For each flow's window to grow by this share of its part of what such a round trip holds."""
+    packets = share * plan.bits_s(way) * round_trip / 8 / _PACKET_BYTES / (plan.case.paths * plan.case.streams)
+    cubic, reno = (packets / _CUBIC_GROWTH) ** (1 / 3), packets / _RENO_GROWTH * round_trip * (1 - share / 2)
+    return _MARGIN * min(cubic, reno)
+
+
+def _length_shows(plan: Plan, way: str) -> bool:
+    """Whether a figure follows how full this queue is. A lone rate does not, unless a loss can empty the queue."""
+    can_run_empty = held_seconds(plan, way) < _AMPLE_QUEUE * plan.round_trip_seconds
+    return plan.case.call or plan.case.direction == "both" or can_run_empty
+
+
+def _filling_seconds(plan: Plan, way: str) -> float:
+    held, round_trip = held_seconds(plan, way), plan.round_trip_seconds
+    if not plan.case.has_tcp:
+        return held / _UDP_SURPLUS
+    until_full = _growing_seconds(plan, way, round_trip + held)
+    if _length_shows(plan, way):
+        return until_full
+    return min(until_full, max(_growing_seconds(plan, way, round_trip), _MENDING_ROUND_TRIPS * (round_trip + held)))
+
+
+def _longest(plan: Plan, seconds: Callable[[str], float]) -> float:
+    """Returns that of the slowest direction, within bounds."""
+    under_loss = tcp.loss_ceiling_bits_s(plan.case) / plan.time_scale
+    is_kept_empty = plan.case.proto == "udp" and under_loss < plan.slowest_bits_s
+    ways = [way for way in plan.case.directions if math.isfinite(plan.bits_s(way)) and not is_kept_empty]
+    return min(max([_LEAST_SECONDS, *map(seconds, ways)]), _LONGEST_FILLING_SECONDS)
 
 
 def filling_seconds(plan: Plan) -> float:
-    if not plan.case.has_tcp:
-        held = max(held_seconds(plan, way) for way in plan.case.directions)
-        return min(max(held / _UDP_SURPLUS, _LEAST_SECONDS), _LONGEST_FILLING_SECONDS)
-    return _growing_seconds(plan, 1)
+    return _longest(plan, lambda way: _filling_seconds(plan, way))
 
 
 def cycle_seconds(plan: Plan) -> float:
-    """From one loss to the next."""
-    return _growing_seconds(plan, _CUBIC_CUT) if plan.case.has_tcp else _LEAST_SECONDS
+    """From one loss to the next, where that shows in a figure."""
+
+    def of(way: str) -> float:
+        if not (plan.case.has_tcp and _length_shows(plan, way)):
+            return 0
+        return _growing_seconds(plan, way, plan.round_trip_seconds + held_seconds(plan, way), _CUBIC_CUT)
+
+    return _longest(plan, of)
