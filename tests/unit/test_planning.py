@@ -161,3 +161,9 @@ def test_a_tunnel_over_tcp_starts_with_what_a_long_path_holds():
 def test_the_lab_waits_for_a_queue_only_as_long_as_a_figure_needs(quick, slow):
     for seconds in (allowances.warm_up_seconds, lambda plan: sample_seconds(plan, 0.4)):
         assert seconds(on_its_link(quick)) < 0.6 * seconds(on_its_link(slow))
+
+
+def test_the_twin_of_a_server_has_its_mix_of_ciphers():
+    """With only the first, a mix took on the noise of two calibrations, and read faster than either cipher."""
+    plan = planned("layout: server\ntunnels: 4\nclient_ciphers: AES-256-GCM:AES-128-CBC\nauth: SHA1")
+    assert (plan.twin.case.ciphers, plan.twin.case.auth) == (plan.case.ciphers, "SHA1")

@@ -24,5 +24,7 @@ def stock_case(case: Case, figure: Case) -> Case:
     if case.layout != "server":
         return stock
     # Waking each client's process costs a server here far more than OpenVPN's own care of it. No real one pays that.
-    clients = {"layout": "server", "keying": "tls", "tunnels": case.clients_each} if case.clients_each > 1 else {}
-    return stock.but(direction=case.direction, **clients)
+    if case.clients_each > 1:
+        stock = stock.but(layout="server", keying="tls", tunnels=case.clients_each)
+        stock = stock.but(client_ciphers=case.client_ciphers, auth=case.auth).normalised()
+    return stock.but(direction=case.direction)

@@ -55,7 +55,10 @@ def stock_cases(prediction: Prediction) -> list[tuple[Prediction, float]]:
             weights[cipher, _BASE_DIGEST] += 1
             weights[_BASE_CIPHER, case.auth] += 1
             weights[_BASE_CIPHER, _BASE_DIGEST] -= 1
-    stocks = {replace(prediction.stock, cipher=cipher, auth=auth): each for (cipher, auth), each in weights.items()}
+    stocks = {
+        prediction.stock.but(cipher=cipher, auth=auth, client_ciphers=None): each
+        for (cipher, auth), each in weights.items()
+    }
     return [
         (replace(prediction, case=stock, stock=stock), each / case.tunnels) for stock, each in stocks.items() if each
     ]
