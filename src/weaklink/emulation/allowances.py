@@ -85,7 +85,7 @@ def window_bytes(plan: Plan) -> int:
     """Each TCP flow's window: near what the path needs. 0 leaves it to TCP."""
     case, round_trip = plan.case, plan.round_trip_seconds + 2 * plan.jitter_seconds
     link = min(plan.link_bits_s[sender(way)] for way in case.directions)
-    bytes_s = min(plan.expected_bits_s, link / (plan.payload.ratio if case.compresses else 1)) / 8
+    bytes_s = min(plan.expected_bits_s, link / plan.packed_share) / 8
     is_slow_link = link / 8 * _LONGEST_WINDOW_SECONDS < UNSCALED_WINDOW
     needs_one = plan.on_one_core or is_slow_link or (round_trip and math.isfinite(bytes_s))
     # A fixed window would also hold TCP back while it mends a loss.
@@ -118,8 +118,7 @@ def turn_seconds(plan: Plan) -> float:
     """Returns how long it takes to carry one window of each flow, where several take turns."""
     if plan.flow_count == len(plan.case.directions):
         return 0
-    packed = plan.payload.ratio if plan.case.compresses else 1
-    bits_s = min(plan.expected_bits_s / len(plan.case.directions), plan.slowest_bits_s / packed)
+    bits_s = min(plan.expected_bits_s / len(plan.case.directions), plan.slowest_bits_s / plan.packed_share)
     return 8 * window_bytes(plan) * plan.case.paths * plan.case.streams / bits_s
 
 

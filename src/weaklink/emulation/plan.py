@@ -94,6 +94,11 @@ class Plan:
         """On the bare link TCP sends many segments as one, as it must if a host is to fill a fast link."""
         return not self.case.tunnels and self.case.traffic == "tcp" and not self.case.link_loss.percent
 
+    @property
+    def packed_share(self) -> float:
+        """What is left of the payload after compression."""
+        return self.payload.ratio if self.case.compresses else 1
+
     def is_shaped_as_cpu(self, node: str) -> bool:
         """Whether the shaper on what this node sends stands for a CPU, and not for the link."""
         shaped = self.link_bits_s[node] * self.time_scale

@@ -19,7 +19,7 @@ def with_first_offer(plan: Plan) -> Plan:
     if not (size := case.datagram_bytes):
         return plan
     share = (_FIRST_GUESS_BITS_S if math.isinf(plan.expected_bits_s) else plan.expected_bits_s) / len(case.directions)
-    payload_per_wire_bit = size / (size * (plan.payload.ratio if case.compresses else 1) + _FRAMING_BYTES)
+    payload_per_wire_bit = size / (size * plan.packed_share + _FRAMING_BYTES)
     offer = {
         way: _OVERLOAD * min(share, plan.link_bits_s[sender(way)] * payload_per_wire_bit) for way in case.directions
     }
