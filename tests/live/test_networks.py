@@ -61,6 +61,14 @@ def test_the_bare_link_and_idle_latency(quickest):
     assert 0 < float(bare_ping["idle_rtt_ms"]) < float(tunnel_ping["idle_rtt_ms"])
 
 
+def test_what_a_full_link_drops_does_not_shrink_the_wire_ratio(quickest):
+    """AES-GCM over UDP adds 52 bytes to each packet of 528."""
+    text = "cpu: host\ntraffic: udp\ndatagram_bytes: 500\nlink_rate: 20mbit\nlink_queue: 10ms\ncall: false\nseconds: 1"
+    (row,), _ = measured(quickest, text)
+    assert float(row["loss_percent"]) > 5
+    assert float(row["wire_ratio"]) == pytest.approx(580 / 528, abs=0.04)
+
+
 def test_loss_delay_and_jitter_are_applied(both):
     text = "cpu: host\nlink_rate: 20mbit\nlink_loss: 3%\nseconds: 1\n"
     text += "extra_cases: [{link_loss: 0, link_delay: 20ms, link_jitter: 10ms, traffic: ping}]"
