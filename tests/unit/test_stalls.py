@@ -6,6 +6,7 @@ import pytest
 from readings import flow, planned, read
 
 from weaklink.emulation.allowances import ping_interval_seconds
+from weaklink.errors import BrokenPath, RetryableError
 from weaklink.measure.figures import stalled_sample
 from weaklink.measure.stalls import Stall, verify_steady
 
@@ -67,3 +68,11 @@ def test_udp_that_shuts_out_the_other_direction_has_not_stalled():
     assert verify_steady(replace(reading, flows=[*reading.flows, flow("receive", 50)])) is None
     with pytest.raises(Stall):
         verify_steady(replace(reading, flows=[*reading.flows, flow("receive", 50, silence=1.3)]))
+
+
+@pytest.mark.parametrize(("fragments", "error"), [(900, BrokenPath), (0, RetryableError)])
+def test_fragments_that_keep_every_ping_waiting_still_show_a_broken_path(fragments, error):
+    reading = read(planned("traffic: udp\ndatagram_bytes: 3000\nfragments: dropped"), 100, 100)
+    reading.span.last.protocols["device"]["Ip:FragCreates"] = fragments
+    with pytest.raises(error):
+        verify_steady(replace(reading, flows=[flow("send", 0, 100)], pings=[[]]))

@@ -9,6 +9,7 @@ from weaklink.emulation.plan import Plan
 from weaklink.errors import BrokenPath, RetryableError
 from weaklink.measure import limits
 from weaklink.measure.reading import Reading
+from weaklink.scenario.case import NODES
 from weaklink.tools.iperf3 import UDP_BURST, FlowResult
 
 # A silence is suspect if it outlasts two of iperf3's intervals, or in a long sample a share of it,
@@ -28,11 +29,7 @@ class Stall(RetryableError):
 
 def verify_steady(reading: Reading) -> None:
     case = reading.plan.case
-    if (
-        case.fragments == "dropped"
-        and reading.round_trips_ms
-        and not all(flow.received.bytes for flow in reading.flows)
-    ):
+    if case.fragments == "dropped" and not all(flow.received.bytes for flow in reading.flows) and _is_running(reading):
         cure = "a lower mssfix" if case.traffic == "tcp" else "`fragment`, or smaller datagrams"
         raise BrokenPath(
             f"pings pass, but full packets outgrow path_mtu {case.path_mtu} and their fragments are lost, "
@@ -42,6 +39,14 @@ def verify_steady(reading: Reading) -> None:
         raise Stall(f"traffic stalled for {max(stalled.values()):.1f} s; OpenVPN or iperf3 hung", stalled, reading)
     if reading.flows and not all(lane.received_bits_s() for lane in reading.lanes):
         raise RetryableError("iperf3 received nothing; the link may lose too much for this traffic")
+
+
+def _is_running(reading: Reading) -> bool:
+    """Fragments can fill a queue, and so keep every ping waiting. Then they are the sign of life."""
+    plan = reading.plan
+    hosts = [host for node in NODES for host in (plan.lane + node, plan.traffic_slot(node))]
+    makes_fragments = any(reading.span.count(host, "Ip:FragCreates") for host in hosts)
+    return bool(reading.round_trips_ms or (makes_fragments and any(map(reading.wire_bytes, NODES))))
 
 
 def _longest_stall(reading: Reading) -> float:
