@@ -2,12 +2,17 @@
 
 import itertools
 import json
+from contextlib import nullcontext
 from pathlib import Path
 
 import pytest
 from helpers import measured, query, rate, stored_run, weaklink
+from readings import on_its_link, read
 from stand_in import BUSY, STEADY, Attempt, StandIn, in_turn
 
+from weaklink.emulation.allowances import spare_buffer
+from weaklink.errors import Withheld
+from weaklink.measure.doubts import verify_trust
 from weaklink.results.store import read_run
 
 pytestmark = pytest.mark.usefixtures("no_charts")
@@ -53,6 +58,28 @@ def test_no_quota_meets_what_its_pauses_would_upset(lines):
     under_quotas, *_, on_its_link = labs.plans
     assert (under_quotas.case == under_quotas.twin.case, on_its_link.quotas) == (True, {})
     assert (rate(row), row["bottleneck"]) == (pytest.approx(float(row["profile_mbit_s"]), rel=0.01), "device")
+
+
+@pytest.mark.parametrize(
+    ("lines", "spared"),
+    [
+        ("cpu: pi4\nlink_rate: 20mbit", [True, True]),
+        ("cpu: host\nlink_rate: 20mbit", [True, True]),
+        ("cpu: host\nlink_rate: 10gbit", [True, False, False]),
+    ],
+)
+def test_only_a_full_cpu_keeps_the_socket_that_the_labs_pauses_can_overflow(lines, spared):
+    measured(labs := StandIn(), f"{lines}\ncall: true\nrepeats: 2")
+    assert [bool(spare_buffer(plan, "device")) for plan in labs.plans if not plan.limited] == spared
+
+
+@pytest.mark.parametrize(("back_mbit_s", "is_given"), [(60, False), (90, True)])
+def test_a_direction_that_an_overflow_held_back_is_withheld_even_if_the_other_is_full(back_mbit_s, is_given):
+    plan = on_its_link("link_rate: 100mbit/20mbit\ndirection: both", device=900)
+    reading = read(plan, 18, None, back_mbit_s=back_mbit_s)
+    reading.span.last.protocols["device"]["Udp:RcvbufErrors"] = 45
+    with nullcontext() if is_given else pytest.raises(Withheld, match="rmem_max"):
+        verify_trust(reading)
 
 
 def test_a_correction_past_its_bound_is_never_applied():

@@ -154,6 +154,8 @@ def spare_buffer(plan: Plan, node: str) -> int | None:
     if plan.case.proto == "tcp":
         # A quota's pauses make Linux grow it for a second or so, and acknowledge every segment meanwhile.
         return max(2 * UNSCALED_WINDOW, in_each_tunnel_bytes(plan)) if plan.limited and not plan.case.call else None
+    if plan.capacity or plan.expects_full_link:  # no queue belongs before OpenVPN, but the host pauses it now and then
+        return _SPARE_BUFFER_BYTES
     if plan.limited and plan.case.traffic == "udp" and _packets_at_once(plan.case) > _DEFAULT_BUFFER_PACKETS:
         return _SPARE_BUFFER_BYTES
     if plan.case.traffic == "udp" or plan.case.call:  # the limited node's own buffer is then part of the result

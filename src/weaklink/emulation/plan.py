@@ -66,6 +66,7 @@ class Plan:
     )  # CPU seconds a byte, in the lane whose cost is known
     real_link_bits_s: Mapping[str, float] = field(default_factory=dict)  # the case's own, in real time
     capacity: Capacity | None = None  # where a shaper stands in for the CPUs, in place of quotas
+    expects_full_link: bool = False  # with no quota and no capacity: the host's CPU is taken to have time to spare
 
     @property
     def lanes(self) -> list["Plan"]:

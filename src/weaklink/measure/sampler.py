@@ -72,8 +72,7 @@ class Sampler:
         def read(discard: Discard) -> Reading:
             if request.prediction.is_emulated:
                 return self._stages(request, calibration, discard).read()
-            plan = planning.unlimited_plan(request.prediction)
-            return take_reading(self.lab(request.build), plan, request.seconds, discard=discard)
+            return self._stages(request, calibration, discard).on_the_host()
 
         return self._outcomes({CASE_LANE: request}, read)[0]
 

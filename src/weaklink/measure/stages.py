@@ -1,4 +1,4 @@
-"""One sample of an emulated case. Quotas find what its CPUs carry; where that is not all, it then runs on its link."""
+"""One sample of a case. Quotas find what emulated CPUs carry; where that is not all, it then runs on its link."""
 
 import math
 import statistics
@@ -29,6 +29,7 @@ class Learnt:
 
     spare_capacity: Capacity | None = None  # so far above its rate that it need not be measured again
     line_slow_motion: int | None = None  # where the first choice did not do
+    host_is_the_limit: bool = False  # of a case on `host`
 
 
 @dataclass
@@ -56,6 +57,18 @@ class Stages:
             if case.call and not case.link_loss.percent and line.link_has_room(self.prediction, capacity):
                 return self.under_quotas(case.but(link_queue=None, queueing="fifo"), self.seconds)
         return self._on_its_link(capacity)
+
+    def on_the_host(self) -> Reading:
+        """With nothing emulated. Behind a full link, the lab's own pauses must not overflow OpenVPN's socket."""
+        plan = planning.unlimited_plan(self.prediction)
+        has_queue_to_fill = allowances.fills_queues(plan) and plan.case.link_rate and plan.case.tunnels
+        if has_queue_to_fill and not self.learnt.host_is_the_limit:
+            reading = take_reading(self.lab, replace(plan, expects_full_link=True), self.seconds, discard=self.discard)
+            if limits.bottleneck(reading) not in (*NODES, "host"):
+                return reading
+            self.discard(reading)
+            self.learnt.host_is_the_limit = True
+        return take_reading(self.lab, plan, self.seconds, discard=self.discard)
 
     @staticmethod
     def is_enough(reading: Reading, prediction: Prediction) -> bool:
