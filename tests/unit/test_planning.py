@@ -167,3 +167,9 @@ def test_the_twin_of_a_server_has_its_mix_of_ciphers():
     """With only the first, a mix took on the noise of two calibrations, and read faster than either cipher."""
     plan = planned("layout: server\ntunnels: 4\nclient_ciphers: AES-256-GCM:AES-128-CBC\nauth: SHA1")
     assert (plan.twin.case.ciphers, plan.twin.case.auth) == (plan.case.ciphers, "SHA1")
+
+
+@pytest.mark.parametrize("lines", ["tunnels: 3\ndirection: both", "streams: 6", "tunnels: 2"])
+def test_all_windows_together_queue_for_a_quarter_of_a_second_on_a_slow_link(lines):
+    plan = on_its_link(f"link_rate: 3mbit\n{lines}")
+    assert 8 * allowances.window_bytes(plan) * plan.flow_count / 3e6 == pytest.approx(0.25, rel=0.01)

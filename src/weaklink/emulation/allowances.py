@@ -14,7 +14,8 @@ UNSCALED_WINDOW = 65535
 _MOST_FULL_WINDOWS = 8  # more flows than this through one process get smaller windows, or they would queue for seconds
 _MOST_BONDED_WINDOWS = 4  # any more, and reordering passes tcp_reordering
 _SMALLEST_WINDOW, _LARGEST_WINDOW_SCALE = 8192, 13
-_LONGEST_WINDOW_SECONDS = 0.25  # a slow link would queue a full window for so long that TCP timed out
+_FEWEST_SEGMENTS = 4  # in a window; with fewer, TCP waits for delayed acknowledgements
+_LONGEST_WINDOW_SECONDS = 0.25  # a slow link would queue full windows for so long that TCP timed out
 _HEADROOM = 1.5  # over what is in flight, in windows and in the link's queue
 _EVEN_WITHIN = 1.1  # of one direction's rate to the other's
 _SHORTEST_QUEUE_MARGIN = 1.25
@@ -86,14 +87,16 @@ def window_bytes(plan: Plan) -> int:
     case, round_trip = plan.case, plan.round_trip_seconds + 2 * plan.jitter_seconds
     link = min(plan.link_bits_s[sender(way)] for way in case.directions)
     bytes_s = min(plan.expected_bits_s, link / plan.packed_share) / 8
-    is_slow_link = link / 8 * _LONGEST_WINDOW_SECONDS < UNSCALED_WINDOW
+    full_windows = UNSCALED_WINDOW * min(plan.flow_count, _MOST_FULL_WINDOWS)
+    is_slow_link = link / 8 * _LONGEST_WINDOW_SECONDS < full_windows
     needs_one = plan.on_one_core or is_slow_link or (round_trip and math.isfinite(bytes_s))
     # A fixed window would also hold TCP back while it mends a loss.
     loss_decides = case.link_loss.percent and (not round_trip or tcp.seconds_between_losses(plan))
     if case.traffic != "tcp" or not needs_one or fills_queues(plan) or loss_decides or _is_free_bond(plan):
         return 0
-    if (carried := bytes_s * (_LONGEST_WINDOW_SECONDS + _HEADROOM * round_trip)) < UNSCALED_WINDOW and is_slow_link:
-        return max(_SMALLEST_WINDOW, round(carried / plan.flow_count))
+    carried = bytes_s * (_LONGEST_WINDOW_SECONDS + _HEADROOM * round_trip * len(case.directions))
+    if carried < full_windows and is_slow_link:
+        return max(_SMALLEST_WINDOW, _FEWEST_SEGMENTS * tcp_packet_bytes(case), round(carried / plan.flow_count))
     on_the_wire = bytes_s * (_HEADROOM * round_trip + plan.period_seconds) if round_trip else 0
     # With less, a quota's bursts empty a tunnel over TCP, which then idles until a delayed acknowledgement comes.
     in_each_process = UNSCALED_WINDOW * (2 if case.proto == "tcp" and plan.limited else 1)
