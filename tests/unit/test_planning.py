@@ -8,6 +8,7 @@ from readings import on_its_link, planned
 from weaklink.cpu.predict import predict
 from weaklink.emulation import allowances, tcp
 from weaklink.emulation.duration import sample_seconds
+from weaklink.emulation.planning import host_plan
 from weaklink.errors import Unsupported
 from weaklink.lab import wiring
 from weaklink.scenario.case import Case
@@ -173,3 +174,9 @@ def test_the_twin_of_a_server_has_its_mix_of_ciphers():
 def test_all_windows_together_queue_for_a_quarter_of_a_second_on_a_slow_link(lines):
     plan = on_its_link(f"link_rate: 3mbit\n{lines}")
     assert 8 * allowances.window_bytes(plan) * plan.flow_count / 3e6 == pytest.approx(0.25, rel=0.01)
+
+
+def test_host_waits_for_two_directions_to_settle_on_any_link():
+    cases = scenario("cpu: host\ndirection: both\nlink_rate: [30mbit, default]").cases
+    even, endless = (host_plan(predict(case)) for case in cases)
+    assert allowances.warm_up_seconds(even) > 3 > 0.1 > allowances.warm_up_seconds(endless)

@@ -5,7 +5,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass, replace
 
 from weaklink.cpu.predict import Prediction
-from weaklink.emulation.allowances import short_queues
+from weaklink.emulation.allowances import fills_queues, short_queues
 from weaklink.emulation.host_cost import HostCost, host_cost
 from weaklink.emulation.plan import UNLIMITED_NODES, NodePlan, Plan, SecondLane
 from weaklink.emulation.quota import ROOM, grantable, quota_for, rounded_up, slow_motion_for
@@ -30,6 +30,13 @@ class Host:
 def unlimited_plan(prediction: Prediction) -> Plan:
     link = prediction.link_bits_s
     return Plan(prediction.case, prediction.payload, UNLIMITED_NODES, link, real_link_bits_s=link)
+
+
+def host_plan(prediction: Prediction) -> Plan:
+    """The first to try where nothing is emulated."""
+    plan = unlimited_plan(prediction)
+    on_a_full_link = replace(plan, expects_full_link=True)
+    return on_a_full_link if prediction.case.link_rate and fills_queues(on_a_full_link) else plan
 
 
 def plain_quota_plan(prediction: Prediction, host: Host, share: float) -> Plan:

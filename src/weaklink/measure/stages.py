@@ -60,15 +60,14 @@ class Stages:
 
     def on_the_host(self) -> Reading:
         """With nothing emulated. Behind a full link, the lab's own pauses must not overflow OpenVPN's socket."""
-        plan = planning.unlimited_plan(self.prediction)
-        has_queue_to_fill = allowances.fills_queues(plan) and plan.case.link_rate and plan.case.tunnels
-        if has_queue_to_fill and not self.learnt.host_is_the_limit:
-            reading = take_reading(self.lab, replace(plan, expects_full_link=True), self.seconds, discard=self.discard)
+        plan = planning.host_plan(self.prediction)
+        if plan.expects_full_link and not self.learnt.host_is_the_limit:
+            reading = take_reading(self.lab, plan, self.seconds, discard=self.discard)
             if limits.bottleneck(reading) not in (*NODES, "host"):
                 return reading
             self.discard(reading)
             self.learnt.host_is_the_limit = True
-        return take_reading(self.lab, plan, self.seconds, discard=self.discard)
+        return take_reading(self.lab, planning.unlimited_plan(self.prediction), self.seconds, discard=self.discard)
 
     @staticmethod
     def is_enough(reading: Reading, prediction: Prediction) -> bool:

@@ -39,7 +39,7 @@ def usual_seconds(request: SampleRequest) -> float:
 def _usual_plans(request: SampleRequest) -> list[Plan]:
     prediction, case = request.prediction, request.prediction.case
     if not prediction.is_emulated:
-        return [planning.unlimited_plan(prediction)]
+        return [planning.host_plan(prediction)]
     costs, steady = defaultdict[str, HostCost](lambda: _USUAL_COST), dict.fromkeys(prediction.nodes, 1)
 
     def under_quotas(form: Case) -> Plan:
