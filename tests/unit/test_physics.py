@@ -127,6 +127,19 @@ def test_what_is_mostly_the_quotas_pauses_is_not_given_and_not_gated_on():
     assert "the quota's pauses" in said
 
 
+@pytest.mark.parametrize(("speed", "has_delay"), [(1.15, True), (0.9, True), (0.45, False)])
+def test_what_a_quota_makes_of_a_calls_full_queue_never_moves_the_rate(speed, has_delay):
+    labs = StandIn(lambda plan, _: Attempt(speed=speed if plan.case.call and plan.limited else 1))
+    (without, beside), _ = measured(labs, "cpu: mt7628\nlink_delay: 35ms\ncall: [false, true]")
+    assert (rate(beside), bool(beside["loaded_rtt_ms"])) == (pytest.approx(rate(without), rel=0.01), has_delay)
+
+
+def test_no_quota_meets_a_call_whose_short_queue_a_long_path_can_empty():
+    (row,), _ = measured(labs := StandIn(), "cpu: mt7628\nlink_delay: 35ms\nrcvbuf: 16384\ncall: true")
+    assert not any(plan.limited and plan.case.call for plan in labs.plans)
+    assert (row["loaded_rtt_ms"], "a call's figures are not given" in row["note"]) == ("", True)
+
+
 @pytest.mark.parametrize("noisy", ["rcvbuf: 8192", "cipher: AES-128-GCM"])
 def test_a_steady_case_keeps_its_interval_beside_a_noisy_one(noisy):
     def samples(case):

@@ -16,6 +16,8 @@ def correction(reading: Reading) -> float:
     """Returns the factor on its rates. It is the same for each direction, since an open link holds neither back."""
     if not reading.twin:
         return 1.0
+    if reading.known_bits_s:
+        return reading.known_bits_s / reading.received_bits_s() / reading.plan.time_scale
     node = limits.busiest_node(reading)
     return reading.drift[node] / reading.plan.nodes[node].excess * _for_what_iperf3_missed(reading, node)
 

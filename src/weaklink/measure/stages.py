@@ -20,6 +20,7 @@ from weaklink.scenario.case import NODES, Case, sender
 
 _LARGEST_STEP = 4.0  # a pause of the host is charged to whatever ran, so one reading moves the quotas only so far
 _FULL_HOST_CORE = 0.9  # then the lab starved itself, and no neighbour did
+_LIKE_RATE = 0.85, 1.35  # times the capacity; below that, the pauses have emptied the queue that a call should meet
 _CPU_TO_SPARE = 0.75  # of the capacity; below that, the capacity's own noise cannot move the figure
 
 
@@ -54,9 +55,22 @@ class Stages:
                 return reading
             self.discard(reading)
             capacity = capacity_of(reading)
-            if case.call and not case.link_loss.percent and line.link_has_room(self.prediction, capacity):
-                return self.under_quotas(case.but(link_queue=None, queueing="fifo"), self.seconds)
+            if case.call and (behind_its_cpu := self._call_behind_a_full_cpu(capacity)):
+                return behind_its_cpu
         return self._on_its_link(capacity)
+
+    def _call_behind_a_full_cpu(self, capacity: Capacity) -> Reading | None:
+        """Only a quota fills OpenVPN's own queue. That moves what a packet costs, so the rate stays the capacity."""
+        case = self.prediction.case
+        can_run_dry = case.link_loss.percent or (case.link_delay.seconds and allowances.short_queues(case))
+        if can_run_dry or not line.link_has_room(self.prediction, capacity):
+            return None
+        reading = self.under_quotas(case.but(link_queue=None, queueing="fifo"), self.seconds)
+        least, most = (each * capacity.bits_s for each in _LIKE_RATE)
+        if limits.bottleneck(reading) in NODES and least < capacity_of(reading).bits_s < most:
+            return replace(reading, known_bits_s=capacity.bits_s)
+        self.discard(reading)
+        return None
 
     def on_the_host(self) -> Reading:
         """With nothing emulated. Behind a full link, the lab's own pauses must not overflow OpenVPN's socket."""
