@@ -3,7 +3,7 @@
 from dataclasses import replace
 
 import pytest
-from readings import flow, planned, read
+from readings import flow, on_its_link, planned, read
 
 from weaklink.cpu.predict import predict
 from weaklink.emulation.plan import SecondLane
@@ -69,3 +69,11 @@ def test_udp_counts_packets_and_loss_and_refuses_a_flood():
     assert (sample.packets_s, sample.loss_percent) == pytest.approx((10_000, 20))
     with pytest.raises(SampleError, match="sent 975 Mbit/s of UDP when asked for 120"):
         verify(read(plan, 100, 100, sent_mbit_s=975))
+
+
+def test_what_waits_in_a_tunnels_tcp_socket_does_not_shrink_the_wire_ratio():
+    reading = read(on_its_link("proto: tcp\nlink_loss: 1%\nlink_delay: 30ms"), 4, None)
+    steady, device = sample_from(reading).wire_ratio, reading.span.last.interfaces["device"]
+    received, sent = device["vpn0"]
+    device["vpn0"] = received, replace(sent, bytes=1.2 * sent.bytes)
+    assert sample_from(reading).wire_ratio == steady > 1

@@ -81,8 +81,9 @@ def _add_throughput(sample: Sample, reading: Reading) -> None:
         sample.packets_s = sample.mbit_s * 1e6 / 8 / case.datagram_bytes
         sample.loss_percent = 100 * max(0, 1 - received / max(1, reading.sent_bits_s()))
     if case.tunnels:
-        # A full shaper drops some of what was sent, so its packets are counted where they arrive.
-        ends = [(other(node), False) if node in limits.full_shapers(reading) else (node, True) for node in senders]
+        # A full shaper drops some of what was sent, and TCP's socket keeps some. Those are counted on arrival.
+        holding_back = senders if case.proto == "tcp" else limits.full_shapers(reading)
+        ends = [(other(node), False) if node in holding_back else (node, True) for node in senders]
         inner, outer = (
             sum(reading.span.volume(plan.lane + node, name, sent=sent).bytes for node, sent in ends)
             for name in ("vpn", "wan")
