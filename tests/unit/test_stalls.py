@@ -19,6 +19,7 @@ def silent(lines, pings, *, silence=1.3, retransmits=2):
         "on time": [(number, 1.0) for number in times if number % 7],
         "late": [(number, 1 + 1000 * (1.6 - time) * (0.3 < time < 1.6)) for number, time in times.items()],
         "some late": [(number, 900.0 if number == 12 else 1.0) for number in times],
+        "ever later": [(number, 1 + 1500 * time) for number, time in times.items() if 2.5 * time < 2],
         "never": [(number, 1.0) for number, time in times.items() if time < 0.7],
     }
     flows = [flow("send", 50, path=path) for path in range(paths - 1)]
@@ -50,7 +51,12 @@ def test_a_freeze_is_a_stall(lines, pings, options):
 
 @pytest.mark.parametrize(
     ("lines", "pings"),
-    [("link_loss: 3%", "on time"), ("tunnels: 2\nlayout: bond", "on time"), ("link_loss: 3%\nproto: tcp", "late")],
+    [
+        ("link_loss: 3%", "on time"),
+        ("tunnels: 2\nlayout: bond", "on time"),
+        ("link_loss: 3%\nproto: tcp", "late"),
+        ("proto: tcp", "ever later"),  # behind a queue that fills, until TCP has to mend a loss through it
+    ],
 )
 def test_a_time_out_is_none(lines, pings):
     assert verify_steady(silent(lines, pings)) is None

@@ -2,7 +2,7 @@
 
 import itertools
 import math
-from collections.abc import Collection
+from collections.abc import Collection, Iterable
 
 from weaklink.emulation import allowances
 from weaklink.emulation.plan import Plan
@@ -93,9 +93,13 @@ def _losses_in_a_row(plan: Plan) -> int:
 
 
 def _longest_wait_for_ping(reading: Reading, path: int) -> float:
-    """Beyond what lost ones explain. Pings that met a frozen process are answered late, or never."""
-    interval, answers = allowances.ping_interval_seconds(reading.plan), reading.pings[path]
+    """Beyond what lost ones explain. A freeze makes answers late all at once, or stops them; a queue fills by steps."""
+    interval, answers = allowances.ping_interval_seconds(reading.plan), sorted(reading.pings[path])
     round_trips = [time / 1000 for _, time in answers] or [0]
-    sent = [0, *((number - 1) * interval for number, _ in answers), reading.span.seconds - min(round_trips)]
-    unanswered = max(later - earlier for earlier, later in itertools.pairwise(sorted(sent)))
-    return max(max(round_trips) - min(round_trips), unanswered - interval * _losses_in_a_row(reading.plan))
+    sent = [0, *((number - 1) * interval for number, _ in answers), reading.span.seconds - round_trips[-1]]
+    unanswered = _largest_rise(sorted(sent)) - interval * _losses_in_a_row(reading.plan)
+    return max(_largest_rise([min(round_trips), *round_trips]), unanswered)
+
+
+def _largest_rise(values: Iterable[float]) -> float:
+    return max(later - earlier for earlier, later in itertools.pairwise(values))
