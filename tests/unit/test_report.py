@@ -97,3 +97,13 @@ def test_users_text_stays_text_on_github(monkeypatch, capsys):
     assert "<img" not in Path("summary.md").read_text()
     suite = ElementTree.fromstring(as_junit(result))[0]
     assert (suite.get("tests"), suite.get("failures"), suite[0][0].tag) == ("2", "1", "failure")
+
+
+@pytest.mark.parametrize(("small_tcp", "is_uneven"), [(5, True), (45, False)])
+def test_an_average_over_unlike_effects_comes_with_its_range(small_tcp, is_uneven):
+    def rates(case):
+        return [50 if case.proto == "udp" else small_tcp if case.sndbuf else 40] * 3
+
+    said = weaklink("report", stored_run("run", "cpu: pi4\nproto: [udp, tcp]\nsndbuf: [default, 8192]", rates)).stdout
+    assert "proto matters most" in said
+    assert ("from 1.25 to 10.00 times" in said, "It depends" in said) == (is_uneven, is_uneven)

@@ -11,6 +11,7 @@ from weaklink.scenario.case import NODES, label, shown
 
 _MOST_CPUS = 4
 _WORTH_NAMING = 1.1  # a setting's effect, as a factor
+_UNEVEN = 1.5  # its largest effect ÷ its smallest, beyond which their average says little
 LIMITS = {
     "device": "the device's CPU",
     "peer": "the peer's CPU",
@@ -70,9 +71,8 @@ def _winners(run: Run, ranked: Sequence[Result]) -> Iterator[str]:
         verb = "is fastest at" if others else "carries"
         text = f"On {place}, {_named(run, best)} {verb} {number(best.mbit_s)} Mbit/s.{real_box_in_words(best)}"
         if ties := [row for row in others if (ratio := best.speed_against(row)) and ratio.interval()[0] <= 1]:
-            text += (
-                f" {_named(run, ties[0]) if len(ties) == 1 else f'{len(ties)} others'} measured the same, within noise."
-            )
+            named = _named(run, ties[0]) if len(ties) == 1 else f"{len(ties)} others"
+            text += f" The samples cannot tell it from {named}."
         if best.weaknesses:
             text += f" It is unsafe: {'; '.join(map(str, best.weaknesses.values()))}."
             if safe := next((row for row in others if not row.weaknesses), None):
@@ -90,11 +90,16 @@ def _strongest_setting(run: Run, ranked: Sequence[Result]) -> Iterator[str]:
     if effects and (strongest := max(effects, key=lambda effect: effect[0]))[0] > _WORTH_NAMING:
         factor, axis, best, worst = strongest
         lead = f"Of the settings, {axis} matters most" if effects[1:] else f"As for {axis}"
+        spread = "".join(
+            f" It depends on the other settings: from {each.minimum:.2f} to {each.maximum:.2f} times."
+            for each in time_ratios(run, axis, best)
+            if each.value == worst and each.maximum > _UNEVEN * each.minimum
+        )
         best, worst = (shown(value) or "the default" for value in (best, worst))
         doubt = " That was measured on this host, and a real box may show less." * (
             run.sources[axis] == "measured" and all(row.evidence and row.bottleneck in NODES for row in ranked)
         )
-        yield f"{lead}: on average, {best} is {factor:.2f} times as fast as {worst}.{doubt}"
+        yield f"{lead}: on average, {best} is {factor:.2f} times as fast as {worst}.{spread}{doubt}"
 
 
 def _bottlenecks(ranked: Sequence[Result]) -> str:
