@@ -24,6 +24,7 @@ _ALL = (*_RATES, "loaded_rtt_ms", "idle_rtt_ms", "call_loss_percent")
 _SLACKS = {"loaded_rtt_ms": (0.15, 3), "idle_rtt_ms": (0.05, 1.5), "call_loss_percent": (0, 3)}
 _RATE_SLACK = 0.07
 _LOSSY_RATE_SLACK = 0.25  # such samples scatter by a fifth, so six of them could not show less
+_CALLS_RATE_SLACK = 0.2  # a call takes up to a tenth of a slow link, and beside it TCP finds its own window
 _CONFIDENCE = 0.99
 
 
@@ -36,6 +37,7 @@ class Rule:
     order: str
     columns: Callable[[Result, Result], Sequence[str]]  # that it holds for, given the case's result and the variant's
     factor: Callable[[Case], float] = lambda _: 1  # on the variant's figures
+    rate_slack: float = _RATE_SLACK
 
 
 def _with(variant: Variant, **changes: object) -> Variant:
@@ -71,6 +73,10 @@ def _one_tunnel(variant: Variant, _: Result) -> Variant | None:
     case = variant.case
     is_alike = case.tunnels > 1 and not case.client_ciphers
     return _with(variant, tunnels=1, servers=1) if is_alike else None
+
+
+def _without_its_call(variant: Variant, _: Result) -> Variant | None:
+    return _with(variant, call=False) if variant.case.call else None
 
 
 def _slowed(variant: Variant, result: Result) -> Variant | None:
@@ -117,6 +123,13 @@ ALWAYS = (
         _unless_the_host_decides(["mbit_s"]),
         lambda case: case.tunnels,
     ),
+    Rule(
+        "a call moves the rate",
+        _without_its_call,
+        "same",
+        _unless_the_host_decides(["mbit_s"]),
+        rate_slack=_CALLS_RATE_SLACK,
+    ),
     Rule("k moves a rate, a delay or a loss", _slowed, "same", _unless_the_host_decides(_ALL)),
     Rule("a sample's length moves a rate, a delay or a loss", _longer, "same", _unless_the_host_decides(_ALL)),
 )
@@ -131,7 +144,8 @@ FAILS = "it fails"
 OUTRUNS = "a sample outruns its link in one direction"
 RANGE_PASSES = "a range passes its link"
 WRONG_DELAY = "a round trip does not fit its link's delay"
-OF_ONE_RESULT = (FAILS, OUTRUNS, RANGE_PASSES, WRONG_DELAY)
+SHRINKS = "a tunnel shrinks what it does not compress"
+OF_ONE_RESULT = (FAILS, OUTRUNS, RANGE_PASSES, WRONG_DELAY, SHRINKS)
 
 
 def faults_of(result: Result, samples: Sequence[Sample]) -> Iterator[tuple[str, str]]:
@@ -149,6 +163,8 @@ def faults_of(result: Result, samples: Sequence[Sample]) -> Iterator[tuple[str, 
         highest = max(result.mbit_s_high or 0, result.hardware_mbit_s_high or 0)
         if highest > (whole := sum(link[way] for way in case.directions)):
             yield RANGE_PASSES, f"{highest:.3g} on {whole:g}"
+    if result.wire_ratio and not case.compresses and result.wire_ratio * _COUNTING_SLACK < 1:
+        yield SHRINKS, f"its wire_ratio is {result.wire_ratio:.3g}"
     wire_ms, jitter_ms = 2000 * case.link_delay.seconds, 2000 * case.link_jitter.seconds
     if (round_trip := result.idle_rtt_ms or result.loaded_rtt_ms) is not None:
         most = wire_ms + jitter_ms + _MOST_IDLE_EXTRA_MS if result.idle_rtt_ms else math.inf
@@ -170,7 +186,7 @@ def breach_of(rule: Rule, results: Sequence[Result], samples: Sequence[Sequence[
             continue
         ours, theirs = ([value for each in side if (value := getattr(each, column)) is not None] for side in samples)
         theirs = [value * rule.factor(results[0].case) for value in theirs]
-        share, amount = _SLACKS.get(column, (_LOSSY_RATE_SLACK if _is_held_by_loss(results) else _RATE_SLACK, 0))
+        share, amount = _SLACKS.get(column, (_LOSSY_RATE_SLACK if _is_held_by_loss(results) else rule.rate_slack, 0))
         first, second = statistics.fmean(ours), statistics.fmean(theirs)
         excess = {"at most": first - second, "at least": second - first, "same": abs(first - second)}[rule.order]
         if (beyond := excess - share * min(first, second) - amount) > 0:
