@@ -161,3 +161,18 @@ def test_a_line_is_as_slow_for_a_real_box():
 def test_slow_motion_never_stretches_a_calls_long_queue():
     (slow, fast), _ = measured(StandIn(), "cpu: [qca9533, pi4]\ncall: true", "--slow-motion", 3)
     assert (slow["slow_motion"], fast["slow_motion"]) == ("1", "3")
+
+
+@pytest.mark.parametrize(
+    ("lines", "is_free"),
+    [("proto: tcp\nlink_rate: 20mbit", True), ("link_rate: 20mbit", False), ("proto: tcp\nlink_delay: 5ms", False)],
+)
+def test_no_fixed_window_hides_how_a_full_tcp_tunnel_starves_one_direction(lines, is_free):
+    (row,), _ = measured(StandIn(), f"cpu: pi4\ndirection: both\n{lines}")
+    assert (row["tcp_window_bytes"] == "") == is_free
+
+
+def test_a_tcp_tunnel_whose_timing_decides_how_far_one_direction_starves_is_skipped():
+    text = "cpu: pi4\ndirection: both\nproto: tcp\nrcvbuf: 131072\nlink_rate: [20mbit, 1gbit]"
+    (full, with_room), _ = measured(StandIn(), text, expect=3)
+    assert (full["status"], "leave rcvbuf out" in full["note"], with_room["status"]) == ("skipped", True, "ok")

@@ -74,7 +74,7 @@ def fills_queues(plan: Plan) -> bool:
     """
     slower, faster = sorted(plan.link_bits_s.values())
     is_both_ways = plan.case.direction == "both" and plan.case.traffic == "tcp"
-    must_settle = is_both_ways and (plan.expects_full_link or faster > _EVEN_WITHIN * slower)
+    must_settle = is_both_ways and (plan.expects_full_link or faster > _EVEN_WITHIN * slower or tcp.blocks_reads(plan))
     is_long_bond = _is_free_bond(plan) and plan.round_trip_seconds > 0
     meets_a_short_queue = plan.case.traffic == "tcp" and bool(short_queues(plan.case))
     return plan.case.call or must_settle or is_long_bond or meets_a_short_queue

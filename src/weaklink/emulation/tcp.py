@@ -1,9 +1,9 @@
-"""What theory says of TCP on a lossy path. It sizes samples and slow motion, and is never a figure."""
+"""What theory says of TCP on a lossy or full path. It sizes samples and slow motion, and is never a figure."""
 
 import math
 
 from weaklink.emulation.plan import Plan
-from weaklink.scenario.case import Case
+from weaklink.scenario.case import NODES, Case
 from weaklink.scenario.framing import tcp_packet_bytes
 
 # Of the mean window; RFC 9438, section 5.
@@ -49,6 +49,12 @@ def seconds_between_losses(plan: Plan) -> float:
 def losses_per_second(plan: Plan) -> float:
     """Returns those of all connections one way, where they decide the rate."""
     return lossy_flows(plan.case) / (seconds_between_losses(plan) or math.inf)
+
+
+def blocks_reads(plan: Plan) -> bool:
+    """An OpenVPN server reads nothing from a TCP client while it waits to write, so a full link couples both ways."""
+    is_link_full = bool(plan.capacity) and not all(map(plan.is_shaped_as_cpu, NODES))
+    return plan.case.proto == "tcp" and plan.case.direction == "both" and is_link_full
 
 
 def needs_real_time(plan: Plan) -> bool:

@@ -6,9 +6,10 @@ from collections.abc import Callable
 from dataclasses import dataclass, field, replace
 
 from weaklink.cpu.predict import Prediction
-from weaklink.emulation import allowances, line, planning
+from weaklink.emulation import allowances, line, planning, tcp
 from weaklink.emulation.plan import Capacity, Plan
 from weaklink.emulation.quota import ROOM
+from weaklink.errors import Unsupported
 from weaklink.measure import limits
 from weaklink.measure.attempts import Discard, take_reading
 from weaklink.measure.calibration import Calibration
@@ -126,7 +127,13 @@ class Stages:
                 learnt.line_slow_motion = max(_slower_than(reading), line.least_slow_motion(prediction, host, capacity))
             return line.line_plan(prediction, host, capacity, learnt.line_slow_motion)
 
-        asked = self._asked_slow_motion(line.line_plan(prediction, host, capacity, 1))
+        in_real_time = line.line_plan(prediction, host, capacity, 1)
+        if tcp.blocks_reads(in_real_time) and prediction.case.rcvbuf:
+            raise Unsupported(
+                "over TCP with rcvbuf, one direction of a full link can starve the other, and the box's own timing "
+                "decides how far. Measure one direction at a time, or leave rcvbuf out"
+            )
+        asked = self._asked_slow_motion(in_real_time)
         k = learnt.line_slow_motion or max(asked, line.first_slow_motion(prediction, host, capacity))
         kept = take_reading(self.lab, line.line_plan(prediction, host, capacity, k), self.seconds, replan, self.discard)
         has_spare = kept.received_bits_s() < _CPU_TO_SPARE * kept.plan.expected_bits_s
