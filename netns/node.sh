@@ -22,9 +22,14 @@ ip address flush dev wan to "10.$here.0.0/16"
 i=0
 while [ $i -lt "$devices" ]; do
     echo "tuntap add dev vpn$i mode $dev"
-    echo "link set vpn$i group 7 mtu $mtu txqueuelen $queue up"
+    echo "link set vpn$i group 7" # by itself, so that the next wiring finds it even if the rest is refused
+    echo "link set vpn$i mtu $mtu txqueuelen $queue up"
     i=$((i + 1))
-done | ip -batch -
+done | ip -batch - || {
+    [ "$queue" -gt 32767 ] || exit 1
+    echo "this kernel takes no txqueuelen over 32767. Give a smaller one"
+    exit 3
+}
 
 if [ "$bond" = yes ]; then
     sh "$(dirname "$0")/bond.sh" "$devices" "$mtu"

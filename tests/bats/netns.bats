@@ -68,6 +68,16 @@ wire() { inside "$1" sh "$ROOT/netns/$2" "${@:3}"; }
     [[ $(inside "$near" ip link show vpn0) == *"mtu 1400"* ]]
 }
 
+@test "node.sh gives a very long queue, or says that the kernel will not" {
+    run wire "$near" node.sh 1 2 tun 1 1 1500 50000 no
+    if [ "$status" -eq 0 ]; then
+        [[ $(inside "$near" ip link show vpn0) == *"qlen 50000"* ]]
+    else
+        [[ $status == 3 && $output == *"no txqueuelen over 32767"* ]]
+    fi
+    wire "$near" node.sh 1 2 tun 1 1 1500 500 no
+}
+
 @test "bond.sh joins taps, and node.sh bridges the bond to the LAN" {
     run -0 wire "$near" node.sh 1 2 tap 3 1 1500 500 yes "$far"
     [[ $output =~ ^bond:\ (kernel|nftables)$ ]]

@@ -117,6 +117,10 @@ def test_the_lab_fixes_no_window_that_would_decide_the_figure(lines):
     assert allowances.window_bytes(on_its_link(lines)) == 0
 
 
+def test_the_labs_own_queue_is_one_that_every_kernel_takes():
+    assert allowances.queue_packets(on_its_link("link_delay: 100ms\nmssfix: 700", device=900)) == 32767
+
+
 def test_tcps_window_covers_the_path_and_every_queue_holds_it():
     near, crowd, far = planned(), planned("layout: server\ntunnels: 64"), on_its_link("link_delay: 50ms")
     assert (allowances.window_bytes(near), allowances.spare_buffer(near, "peer")) == (65535, None)

@@ -35,6 +35,7 @@ _BEYOND_A_DELAYED_ACK_SECONDS = 0.1
 _PING_BITS, _PINGS_SHARE = 1400, 0.01  # on the wire; and the most of the traffic that they may be
 CALL_SECONDS, CALL_BYTES, _CALLS_SHARE = 0.02, 172, 0.1  # G.711 in RTP
 _LARGEST_BURST, _LARGEST_LINK_QUEUE = 2**28, 2**30  # within what tc takes
+_LONGEST_TUN_QUEUE = 32767  # packets; newer kernels refuse more
 
 
 @dataclass(frozen=True)
@@ -151,7 +152,8 @@ def _packets_per_process(plan: Plan) -> int:
 
 
 def queue_packets(plan: Plan) -> int:
-    return plan.case.txqueuelen or max(queues.DEFAULT_TUN_PACKETS, 2 * _packets_per_process(plan))
+    ample = max(queues.DEFAULT_TUN_PACKETS, 2 * _packets_per_process(plan))
+    return plan.case.txqueuelen or min(ample, _LONGEST_TUN_QUEUE)
 
 
 def spare_buffer(plan: Plan, node: str) -> int | None:
