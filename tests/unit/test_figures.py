@@ -77,3 +77,13 @@ def test_what_waits_in_a_tunnels_tcp_socket_does_not_shrink_the_wire_ratio():
     received, sent = device["vpn0"]
     device["vpn0"] = received, replace(sent, bytes=1.2 * sent.bytes)
     assert sample_from(reading).wire_ratio == steady > 1
+
+
+@pytest.mark.parametrize(
+    ("handed_over", "arrived_twice", "expected"), [(14, 0, 10), (7, 0, 10), (7, 0.1, 9), (7, 0.3, 7), (9.9, 0, 9.9)]
+)
+def test_what_tcp_holds_back_behind_a_loss_counts_when_it_crosses_the_link(handed_over, arrived_twice, expected):
+    reading = read(on_its_link("link_delay: 25ms\nrcvbuf: 32768", device=10), 10, None)
+    segments = reading.span.volume("peer", "vpn", sent=False).packets
+    reading.span.last.protocols["peer-lan"]["TcpExt:TCPDSACKOldSent"] = round(arrived_twice * segments)
+    assert sample_from(replace(reading, flows=[flow("send", handed_over)])).mbit_s == pytest.approx(expected, rel=0.01)

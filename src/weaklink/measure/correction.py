@@ -5,10 +5,11 @@ from weaklink.emulation.plan import Capacity
 from weaklink.measure import limits
 from weaklink.measure.reading import Reading
 from weaklink.scenario.case import other, sender
+from weaklink.scenario.framing import tcp_packet_bytes
 
 LARGEST_CORRECTION = 2.0  # either way; a larger one would be a guess
 _EDGES = 2  # a window has two
-_SURELY_HELD_BACK = 0.99  # nearer to 1, iperf3's whole blocks explain it
+_SURELY_HANDED_OVER, _SURELY_HELD_BACK = 0.99, 1.03  # nearer to 1, iperf3's whole blocks explain it
 _FEW_RESENT = 0.01  # of all segments; TCP probes a path that a quota has paused
 
 
@@ -23,15 +24,28 @@ def correction(reading: Reading) -> float:
 
 
 def crossed_share(reading: Reading, direction: str) -> float:
-    """Returns how much of what iperf3 received had crossed the link within the sample.
+    """Returns what crossed the link within the sample ÷ what iperf3 received.
 
-    TCP holds back what arrives behind a loss, and may hand it over just after the sample has begun.
+    TCP holds back what arrives behind a loss. It may hand that over just after the sample has begun, or has ended.
     """
     plan, received = reading.plan, reading.received_bits_s(direction)
     if plan.limited or not plan.case.tunnels or plan.case.traffic != "tcp" or not received:
         return 1.0
-    share = 8 * reading.payload_bytes(other(sender(direction)), direction) / reading.span.seconds / received
-    return share if share < _SURELY_HELD_BACK else 1.0
+    receiver, received_bytes = other(sender(direction)), received / 8 * reading.span.seconds
+    crossed = reading.payload_bytes(receiver, direction)
+    if crossed < _SURELY_HANDED_OVER * received_bytes:
+        return crossed / received_bytes
+    if plan.case.direction == "both":  # what crossed then holds the other direction's SACK blocks too
+        return 1.0
+    share = (crossed - _bytes_of_no_use(reading, receiver)) / received_bytes
+    return share if share > _SURELY_HELD_BACK else 1.0
+
+
+def _bytes_of_no_use(reading: Reading, receiver: str) -> float:
+    """Returns those of segments that arrived twice, and of pings."""
+    host = reading.plan.traffic_slot(receiver)
+    twice = sum(reading.span.count(host, f"TcpExt:TCPDSACK{kind}Sent") for kind in ("Old", "Ofo"))
+    return twice * tcp_packet_bytes(reading.plan.case) + reading.span.count(host, "Icmp:InMsgs") * allowances.CALL_BYTES
 
 
 def is_within_bounds(reading: Reading) -> bool:
