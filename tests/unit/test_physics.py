@@ -140,6 +140,11 @@ def test_no_quota_meets_a_call_whose_short_queue_a_long_path_can_empty():
     assert (row["loaded_rtt_ms"], "a call's figures are not given" in row["note"]) == ("", True)
 
 
+def test_a_delay_that_would_still_be_growing_is_not_given():
+    (one, eight), _ = measured(StandIn(), "cpu: pi4\nlink_rate: 5mbit\nproto: tcp\ntunnels: [1, 8]\ncall: true")
+    assert (bool(one["loaded_rtt_ms"]), eight["loaded_rtt_ms"], "longer to fill" in eight["note"]) == (True, "", True)
+
+
 @pytest.mark.parametrize("noisy", ["rcvbuf: 8192", "cipher: AES-128-GCM"])
 def test_a_steady_case_keeps_its_interval_beside_a_noisy_one(noisy):
     def samples(case):

@@ -17,6 +17,7 @@ _CUBIC_GROWTH, _CUBIC_CUT = 0.4, 0.3  # RFC 9438's C, and 1 - beta
 _RENO_GROWTH = 0.53  # packets in each round trip, which CUBIC never falls below
 _AMPLE_QUEUE = 0.5  # of a round trip; it outlasts cubic's cut
 _MENDING_ROUND_TRIPS = 5  # for what a slow start lost
+_ROUND_TRIPS_TO_FILL = 4  # at the least, of the full queue's
 _UDP_SURPLUS = 0.1  # half of what is usually offered beyond the rate
 _LEAST_SECONDS, _LONGEST_FILLING_SECONDS, _MARGIN = 1, 25, 1.1
 
@@ -73,6 +74,14 @@ def held_seconds(plan: Plan, direction: str) -> float:
     # A tunnel over TCP loses nothing on the line, so its socket fills, and then the queue before its OpenVPN.
     in_the_socket = _SOCKET_WINDOWS * (held + plan.round_trip_seconds)
     return held + in_the_socket + 8 * _PACKET_BYTES * (plan.case.txqueuelen or DEFAULT_TUN_PACKETS) / bits_s
+
+
+def fills_in_time(plan: Plan) -> bool:
+    """Whether TCP reaches a call's whole delay while the lab waits. Over TCP, each tunnel has queues of its own."""
+    case = plan.case
+    count = max(1, case.tunnels) if case.proto == "tcp" and not plan.limited else 1
+    held = count * sum(held_seconds(plan, way) for way in case.directions)
+    return not case.has_tcp or _ROUND_TRIPS_TO_FILL * held <= _LONGEST_FILLING_SECONDS
 
 
 def _growing_seconds(plan: Plan, way: str, round_trip: float, share: float = 1) -> float:

@@ -7,7 +7,7 @@ from itertools import pairwise
 
 import numpy
 
-from weaklink.emulation import allowances
+from weaklink.emulation import allowances, queues
 from weaklink.measure import limits
 from weaklink.measure.reading import Reading
 from weaklink.results.sample import Sample
@@ -20,6 +20,7 @@ _SHAPER_NOTE = "here a shaper stands in for the CPU, and its queue is not OpenVP
 _GROWING_NOTE = (
     "the queue before this CPU is a TCP socket's, which grows for minutes, so a call's figures are not given"
 )
+_DEEP_NOTE = "these queues hold seconds, and take longer to fill than the lab waits, so a call's figures are not given"
 _OVERFLOW_NOTE = "the lab's bursts overflowed a socket, so a call's figures are not given; raise net.core.rmem_max"
 
 Answers = Sequence[tuple[int, float]]  # each one's number, and its round trip in milliseconds
@@ -69,6 +70,8 @@ def _why_none_holds(sample: Sample, reading: Reading) -> str | None:
     receivers = [other(sender(way)) for way in plan.case.directions]
     if plan.limited and plan.case.proto == "tcp" and sample.bottleneck in receivers:
         return _GROWING_NOTE
+    if sample.bottleneck != "unknown" and not queues.fills_in_time(plan):
+        return _DEEP_NOTE
     return _OVERFLOW_NOTE if limits.overflow_share(reading) > _OVERFLOW_THAT_SHOWS else None
 
 
