@@ -3,17 +3,21 @@
 import itertools
 import json
 from contextlib import nullcontext
+from dataclasses import replace
 from pathlib import Path
 
 import pytest
-from helpers import measured, query, rate, stored_run, weaklink
+from helpers import measured, query, rate, scenario, stored_run, weaklink
 from readings import on_its_link, read
 from stand_in import BUSY, STEADY, Attempt, StandIn, in_turn
 
+from weaklink.cpu.predict import predict
 from weaklink.emulation.allowances import spare_buffer
+from weaklink.emulation.planning import unlimited_plan
 from weaklink.errors import Withheld
 from weaklink.measure.doubts import verify_trust
 from weaklink.results.store import read_run
+from weaklink.tools.host_facts import Methods
 
 pytestmark = pytest.mark.usefixtures("no_charts")
 
@@ -80,6 +84,14 @@ def test_a_direction_that_an_overflow_held_back_is_withheld_even_if_the_other_is
     reading.span.last.protocols["device"]["Udp:RcvbufErrors"] = 45
     with nullcontext() if is_given else pytest.raises(Withheld, match="rmem_max"):
         verify_trust(reading)
+
+
+@pytest.mark.parametrize(("delay", "round_trip_ms", "is_given"), [(2, 4.2, True), (2, 4.7, False), (20, 50, True)])
+def test_a_rate_that_wirefilters_own_time_held_back_is_withheld(delay, round_trip_ms, is_given):
+    case = scenario(f"cpu: host\nlink_rate: 1gbit\nlink_delay: {delay}ms\nlink_loss: 0.5%").cases[0]
+    reading = read(unlimited_plan(predict(case)), 110, None)
+    with nullcontext() if is_given else pytest.raises(Withheld, match="longer link_delay"):
+        verify_trust(replace(reading, pings=[[(1, round_trip_ms)]], methods=Methods(delay="wirefilter")))
 
 
 def test_a_correction_past_its_bound_is_never_applied():

@@ -1,5 +1,7 @@
 """When a reading ran as asked, and its rate is still the lab's own and not the case's."""
 
+import statistics
+
 from weaklink.emulation import tcp
 from weaklink.errors import Unsupported, Withheld
 from weaklink.measure import limits
@@ -10,6 +12,7 @@ from weaklink.scenario.case import NODES
 _UNSTRETCHED_SECONDS = {"TcpExt:DelayedACKs": 0.04, "TcpExt:TCPLossProbes": 0.005}  # by what counts their ends
 _MOST_SPARED = 0.08  # of a sample's time
 _BUSY_WIREFILTER = 0.8  # of a host core
+_SHORT_ROUND_TRIP_MS, _MOST_OVERRUN = 10, 1.1  # a busy wirefilter adds up to a millisecond
 _OVERFLOW_THAT_SLOWS_TCP = 0.0001
 
 
@@ -54,3 +57,13 @@ def verify_trust(reading: Reading) -> None:
         busiest = max(reading.span.cpu_share(plan.lane + node) for node in NODES)
         if limit == "host" or busiest > _BUSY_WIREFILTER:
             raise Withheld("without netem, this host cannot delay so many packets. Give a slower link_rate")
+        if limit == "unknown" and _is_short_delay_overrun(reading):
+            raise Withheld("without netem, this host cannot keep so short a delay under load. Give a longer link_delay")
+
+
+def _is_short_delay_overrun(reading: Reading) -> bool:
+    """Where TCP is the limit, its rate falls as the round trip grows. Pings over TCP also wait in its socket."""
+    plan, times = reading.plan, reading.round_trips_ms
+    longest_ms = 1000 * (plan.round_trip_seconds + 2 * plan.jitter_seconds)
+    is_short = longest_ms < _SHORT_ROUND_TRIP_MS and plan.case.proto != "tcp"
+    return is_short and bool(times) and statistics.median(times) > _MOST_OVERRUN * longest_ms
