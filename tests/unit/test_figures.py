@@ -87,3 +87,10 @@ def test_what_tcp_holds_back_behind_a_loss_counts_when_it_crosses_the_link(hande
     segments = reading.span.volume("peer", "vpn", sent=False).packets
     reading.span.last.protocols["peer-lan"]["TcpExt:TCPDSACKOldSent"] = round(arrived_twice * segments)
     assert sample_from(replace(reading, flows=[flow("send", handed_over)])).mbit_s == pytest.approx(expected, rel=0.01)
+
+
+@pytest.mark.parametrize(
+    ("lines", "is_taken_again"), [("", True), ("link_delay: 20ms", False), ("sndbuf: 8192", False)]
+)
+def test_a_shaper_that_idles_for_no_reason_shows_a_pause_of_the_host(lines, is_taken_again):
+    assert bool(disturbance(read(on_its_link(f"proto: tcp\n{lines}"), 56, None))) == is_taken_again

@@ -2,7 +2,7 @@
 
 import statistics
 
-from weaklink.emulation import tcp
+from weaklink.emulation import allowances, tcp
 from weaklink.errors import Unsupported, Withheld
 from weaklink.measure import limits
 from weaklink.measure.correction import LARGEST_CORRECTION, is_within_bounds
@@ -25,11 +25,19 @@ def disturbance(reading: Reading) -> str | None:
             "under this loss, TCP's timers need the lab to run in real time, and this host cannot keep up. "
             "Give a slower link_rate"
         )
-    if reading.starved or is_host_full:
+    if reading.starved or is_host_full or _idled_for_no_reason(reading):
         return "the host was too busy to give the lab its CPU time. Stop other work, or try --slow-motion"
     if not is_within_bounds(reading):
         return f"the host's speed kept changing by more than {LARGEST_CORRECTION:g} times. Stop other work"
     return None
+
+
+def _idled_for_no_reason(reading: Reading) -> bool:
+    """With no delay, loss or buffer to hold TCP back, only a pause of the host leaves a shaper idle."""
+    plan, case = reading.plan, reading.plan.case
+    has_reason = case.impaired or case.sndbuf or case.rcvbuf or case.link_queue or allowances.fills_queues(plan)
+    is_plain = plan.capacity and case.traffic == "tcp" and case.layout != "bond" and not has_reason
+    return bool(is_plain) and limits.bottleneck(reading) == "unknown"
 
 
 def unstretched_waits_show(reading: Reading) -> bool:
