@@ -9,7 +9,9 @@ from weaklink.scenario.framing import tcp_packet_bytes
 
 LARGEST_CORRECTION = 2.0  # either way; a larger one would be a guess
 _EDGES = 2  # a window has two
-_SURELY_HANDED_OVER, _SURELY_HELD_BACK = 0.99, 1.03  # nearer to 1, iperf3's whole blocks explain it
+# What crossed the link ÷ what iperf3 received. Between these two, iperf3's whole blocks explain the gap.
+_SURELY_HANDED_OVER = 0.99
+_SURELY_HELD_BACK = 1.03
 _FEW_RESENT = 0.01  # of all segments; TCP probes a path that a quota has paused
 
 

@@ -12,7 +12,8 @@ from weaklink.scenario.case import NODES
 _UNSTRETCHED_SECONDS = {"TcpExt:DelayedACKs": 0.04, "TcpExt:TCPLossProbes": 0.005}  # by what counts their ends
 _MOST_SPARED = 0.08  # of a sample's time
 _BUSY_WIREFILTER = 0.8  # of a host core
-_SHORT_ROUND_TRIP_MS, _MOST_OVERRUN = 10, 1.1  # a busy wirefilter adds up to a millisecond
+_SHORT_ROUND_TRIP_MS = 10  # a busy wirefilter adds up to a millisecond
+_MOST_OVERRUN = 1.1  # the measured round trip ÷ the link's own
 _OVERFLOW_THAT_SLOWS_TCP = 0.0001
 
 

@@ -21,7 +21,8 @@ from weaklink.scenario.case import NODES, Case, sender
 
 _LARGEST_STEP = 4.0  # a pause of the host is charged to whatever ran, so one reading moves the quotas only so far
 _FULL_HOST_CORE = 0.9  # then the lab starved itself, and no neighbour did
-_LIKE_RATE = 0.85, 1.35  # times the capacity; below that, the pauses have emptied the queue that a call should meet
+_LEAST_OF_CAPACITY = 0.85  # below it, the pauses have emptied the queue that a call should meet
+_MOST_OF_CAPACITY = 1.35  # above it, the two readings are too unlike for one to correct the other
 _CPU_TO_SPARE = 0.75  # of the capacity; below that, the capacity's own noise cannot move the figure
 
 
@@ -67,8 +68,8 @@ class Stages:
         if can_run_dry or not line.link_has_room(self.prediction, capacity):
             return None
         reading = self.under_quotas(case.but(link_queue=None, queueing="fifo"), self.seconds)
-        least, most = (each * capacity.bits_s for each in _LIKE_RATE)
-        if limits.bottleneck(reading) in NODES and least < capacity_of(reading).bits_s < most:
+        share = capacity_of(reading).bits_s / capacity.bits_s
+        if limits.bottleneck(reading) in NODES and _LEAST_OF_CAPACITY < share < _MOST_OF_CAPACITY:
             return replace(reading, known_bits_s=capacity.bits_s)
         self.discard(reading)
         return None
