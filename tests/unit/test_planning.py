@@ -168,6 +168,12 @@ def test_the_lab_waits_for_a_queue_only_as_long_as_a_figure_needs(quick, slow):
         assert seconds(on_its_link(quick)) < 0.6 * seconds(on_its_link(slow))
 
 
+def test_a_download_has_time_to_grow_a_window_of_small_packets_over_the_uploads_queue():
+    """By hand, cubic needs 8 s for a third of 20 Mbit/s over 260 ms. After 4.5 s, the download read a quarter low."""
+    plan = on_its_link("link_rate: 20mbit/5mbit\ntunnels: 3\ndirection: both\ntun_mtu: 900")
+    assert 8 < allowances.warm_up_seconds(plan) < 10
+
+
 def test_the_twin_of_a_server_has_its_mix_of_ciphers():
     """With only the first, a mix took on the noise of two calibrations, and read faster than either cipher."""
     plan = planned("layout: server\ntunnels: 4\nclient_ciphers: AES-256-GCM:AES-128-CBC\nauth: SHA1")

@@ -5,21 +5,30 @@ from collections.abc import Callable
 
 from weaklink.emulation import tcp
 from weaklink.emulation.plan import Plan
+from weaklink.scenario import framing
 from weaklink.scenario.case import Case, sender
 
 DEFAULT_TUN_PACKETS = 500  # Linux's
-_LINE_SECONDS, _SMALLEST_LINE_BYTES = 0.05, 2**17  # about what a home line buffers
-_PACKET_BYTES, _FEWEST_PACKETS = 1500, 2
-_DEFAULT_BUFFER_BYTES, _BUFFER_BYTES_PER_PACKET = 106_496, 1152  # as OpenVPN asks for them; the kernel doubles both
+_LINE_SECONDS = 0.05  # about what a home line buffers
+_SMALLEST_LINE_BYTES = 2**17
+_PACKET_BYTES = 1500
+_FEWEST_PACKETS = 2
+# As OpenVPN asks for them; the kernel doubles both.
+_DEFAULT_BUFFER_BYTES = 106_496
+_BUFFER_BYTES_PER_PACKET = 1152
 _SOCKET_WINDOWS = 2  # what Linux grows a send buffer to
-_CODEL_SECONDS, _CODEL_PACKETS = 0.005, 1.5  # its target; on a slow link, the time that so many packets take
-_CUBIC_GROWTH, _CUBIC_CUT = 0.4, 0.3  # RFC 9438's C, and 1 - beta
+_CODEL_SECONDS = 0.005  # its target
+_CODEL_PACKETS = 1.5  # on a slow link, its target is the time that so many take
+_CUBIC_GROWTH = 0.4  # RFC 9438's C
+_CUBIC_CUT = 0.3  # its 1 - beta
 _RENO_GROWTH = 0.53  # packets in each round trip, which CUBIC never falls below
 _AMPLE_QUEUE = 0.5  # of a round trip; it outlasts cubic's cut
 _MENDING_ROUND_TRIPS = 5  # for what a slow start lost
 _ROUND_TRIPS_TO_FILL = 4  # at the least, of the full queue's
 _UDP_SURPLUS = 0.1  # half of what is usually offered beyond the rate
-_LEAST_SECONDS, _LONGEST_FILLING_SECONDS, _MARGIN = 1, 25, 1.1
+_LEAST_SECONDS = 1
+_LONGEST_FILLING_SECONDS = 25
+_MARGIN = 1.1  # over theory's time
 
 
 def given_packets(case: Case) -> dict[str, float]:
@@ -84,9 +93,23 @@ def fills_in_time(plan: Plan) -> bool:
     return not case.has_tcp or _ROUND_TRIPS_TO_FILL * held <= _LONGEST_FILLING_SECONDS
 
 
+def _full_round_trip_seconds(plan: Plan) -> float:
+    """Both ways, each direction's acknowledgements also wait in the other's queue."""
+    return plan.round_trip_seconds + sum(held_seconds(plan, way) for way in plan.case.directions)
+
+
+def _packets_per_second(plan: Plan, way: str) -> float:
+    """Of TCP, whose window grows by packets, however small the MTU or compression makes them."""
+    inner = framing.tcp_packet_bytes(plan.case)
+    outer = framing.outer_bytes(plan.case, round(inner * plan.packed_share))
+    if plan.limited:
+        return plan.bits_s(way) / 8 / inner
+    return min(plan.expected_bits_s / inner, plan.link_bits_s[sender(way)] / outer) / 8
+
+
 def _growing_seconds(plan: Plan, way: str, round_trip: float, share: float = 1) -> float:
     """For each flow's window to grow by this share of its part of what such a round trip holds."""
-    packets = share * plan.bits_s(way) * round_trip / 8 / _PACKET_BYTES / (plan.case.paths * plan.case.streams)
+    packets = share * _packets_per_second(plan, way) * round_trip / (plan.case.paths * plan.case.streams)
     cubic, reno = (packets / _CUBIC_GROWTH) ** (1 / 3), packets / _RENO_GROWTH * round_trip * (1 - share / 2)
     return _MARGIN * min(cubic, reno)
 
@@ -101,7 +124,7 @@ def _filling_seconds(plan: Plan, way: str) -> float:
     held, round_trip = held_seconds(plan, way), plan.round_trip_seconds
     if not plan.case.has_tcp:
         return held / _UDP_SURPLUS
-    until_full = _growing_seconds(plan, way, round_trip + held)
+    until_full = _growing_seconds(plan, way, _full_round_trip_seconds(plan))
     if _length_shows(plan, way):
         return until_full
     return min(until_full, max(_growing_seconds(plan, way, round_trip), _MENDING_ROUND_TRIPS * (round_trip + held)))
@@ -125,6 +148,6 @@ def cycle_seconds(plan: Plan) -> float:
     def of(way: str) -> float:
         if not (plan.case.has_tcp and _length_shows(plan, way)):
             return 0
-        return _growing_seconds(plan, way, plan.round_trip_seconds + held_seconds(plan, way), _CUBIC_CUT)
+        return _growing_seconds(plan, way, _full_round_trip_seconds(plan), _CUBIC_CUT)
 
     return _longest(plan, of)
