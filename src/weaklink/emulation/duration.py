@@ -9,7 +9,10 @@ LONG_SECONDS = 2.0
 _CALL_SECONDS = 3.0
 _FEW_FLOWS = 4  # more take longer to share their rate out
 # What a sample must hold of each, so that one more or less at its edge hardly counts.
-_LEAST_PERIODS, _LEAST_BLOCKS, _LEAST_ROUND_TRIPS, _LEAST_TIME_OUTS = 7, 25, 4, 10
+_LEAST_PERIODS = 7
+_LEAST_BLOCKS = 25
+_LEAST_ROUND_TRIPS = 4
+_LEAST_TIME_OUTS = 10
 _LEAST_LOSSES = 6
 _LEAST_TURNS = 2
 _AMPLE = 2.5  # times the least

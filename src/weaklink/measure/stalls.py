@@ -12,9 +12,13 @@ from weaklink.measure.reading import Reading
 from weaklink.scenario.case import NODES
 from weaklink.tools.iperf3 import UDP_BURST, FlowResult
 
-# A silence is suspect if it outlasts two of iperf3's intervals, or in a long sample a share of it,
-_SHORTEST_SECONDS, _SHARE_OF_SAMPLE, _SURE_SECONDS = 0.19, 0.15, 0.55
-_PERIODS, _ROUND_TRIPS, _TURNS = 7, 4, 4  # and what quota, delay and other flows' turns explain.
+# A silence is suspect once it outlasts all of these.
+_SHORTEST_SECONDS = 0.19  # two of iperf3's intervals
+_SHARE_OF_SAMPLE = 0.15
+_SURE_SECONDS = 0.55  # the most that that share counts for
+_PERIODS = 7  # of a quota
+_ROUND_TRIPS = 4
+_TURNS = 4  # of all other flows
 _UNLIMITED_BITS_S = 1e8  # taken where neither a profile nor a link gives a rate
 _BEYOND_CHANCE = 1e-6
 
