@@ -16,6 +16,7 @@ from weaklink.emulation.allowances import spare_buffer
 from weaklink.emulation.planning import unlimited_plan
 from weaklink.errors import Withheld
 from weaklink.measure.doubts import verify_trust
+from weaklink.measure.limits import bottleneck
 from weaklink.results.store import read_run
 from weaklink.tools.host_facts import Methods
 
@@ -193,3 +194,11 @@ def test_a_tcp_tunnel_whose_timing_decides_how_far_one_direction_starves_is_skip
     text = "cpu: pi4\ndirection: both\nproto: tcp\nrcvbuf: 131072\nlink_rate: [20mbit, 1gbit]"
     (full, with_room), _ = measured(StandIn(), text, expect=3)
     assert (full["status"], "leave rcvbuf out" in full["note"], with_room["status"]) == ("skipped", True, "ok")
+
+
+@pytest.mark.parametrize(("queue", "down", "limit"), [("default", 40, "link"), (40, 40, "unknown"), (40, 90, "link")])
+def test_a_full_upload_is_not_blamed_for_a_download_that_a_short_queue_may_hold_back(queue, down, limit):
+    lines = f"link_rate: 100mbit/20mbit\ndirection: both\nlink_delay: 10ms\ntxqueuelen: {queue}"
+    on_the_host = unlimited_plan(predict(scenario(f"cpu: host\n{lines}").cases[0]))
+    for plan in (on_the_host, on_its_link(lines, device=500)):
+        assert bottleneck(read(plan, 18, 18, back_mbit_s=down)) == limit

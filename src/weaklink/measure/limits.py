@@ -24,6 +24,12 @@ def full_shapers(reading: Reading) -> list[str]:
     return [node for node in NODES if shaper_use(reading, node) >= full]
 
 
+def _link_holds_it(reading: Reading) -> bool:
+    """Both ways, one full shaper also holds the other direction back, unless a short queue's losses may do that."""
+    case = reading.plan.case
+    return len(full_shapers(reading)) >= (len(case.directions) if allowances.short_queues(case) else 1)
+
+
 def core_use(reading: Reading, node: str) -> float:
     """Of a limited node's busiest core; else of a host core, averaged over the node's processes."""
     slots = reading.plan.core_slots(node)
@@ -46,14 +52,14 @@ def bottleneck(reading: Reading) -> str:
     if plan.capacity:
         if any(map(plan.is_shaped_as_cpu, full)):
             return plan.capacity.node
-        return "link" if full else "host" if reading.host_use > _FULL_HOST_CORE else "unknown"
+        return "link" if _link_holds_it(reading) else "host" if reading.host_use > _FULL_HOST_CORE else "unknown"
     if len(full) >= len(plan.case.directions):
         return "link"
     if plan.case.tunnels and core_use(reading, node := busiest_node(reading)) >= _BUSY_CORE:
         return node
     if reading.host_use > _FULL_HOST:
         return "host"
-    return "link" if full else "unknown" if plan.case.tunnels or plan.case.impaired else "host"
+    return "link" if _link_holds_it(reading) else "unknown" if plan.case.tunnels or plan.case.impaired else "host"
 
 
 def overflow_share(reading: Reading) -> float:
