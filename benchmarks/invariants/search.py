@@ -40,6 +40,20 @@ def _chosen_rules(only: Collection[str], *, is_slow: bool) -> Sequence[rules.Rul
 
 
 def judged(trials: Trials, settings: Settings, backend: str, only: Collection[str] = ()) -> Verdict:
+    """Of so many comparisons, some look sure by chance. So a breach is a fault only if fresh samples show it too."""
+    first = _judged_once(trials, settings, backend, only)
+    suspects = {each.rule for each in first.faults}
+    if not suspects or suspects & set(rules.OF_ONE_RESULT):
+        return first
+    second = _judged_once(trials, settings, backend, suspects)
+    seen_again = {each.rule for each in (*second.faults, *second.undecided)}
+    standing = [each for each in first.faults if each.rule in seen_again]
+    new = [each for each in second.faults if each.rule not in suspects]
+    gone = [each for each in first.faults if each.rule not in seen_again]
+    return Verdict(first.result, [*standing, *new], [*first.undecided, *gone])
+
+
+def _judged_once(trials: Trials, settings: Settings, backend: str, only: Collection[str]) -> Verdict:
     """Each variant gets one sample, and more only while it seems to break a rule."""
     trials.records.clear()
     own, began = Variant(Case.from_settings(settings), backend), time.monotonic()

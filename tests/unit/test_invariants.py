@@ -35,3 +35,23 @@ def test_a_fault_is_found_and_shrunk_to_a_scenario():
         fewest, fault = shrunk(trials, CASE, "docker", fault, lambda: True)
     assert (fault.rule, set(fewest)) == ("n tunnels carry more than n times one", {"cpu", "layout", "tunnels"})
     assert [case.tunnels for case in scenario(as_scenario(fewest, "docker", fault)).cases] == [3, 1]
+
+
+def test_a_breach_that_fresh_samples_do_not_show_is_no_fault():
+    def lucky_at_first(case, _):
+        return 0.6 if case.layout == "bond" and case.tunnels > 1 and looks == 1 else 1
+
+    class Looks(dict):
+        def clear(self):
+            nonlocal looks
+            looks += 1
+            super().clear()
+
+    looks = 0
+    with open_trials(backends(cost=lucky_at_first), Path()) as trials:
+        trials.records = Looks()
+        verdict = judged(trials, CASE, "docker")
+    assert (verdict.faults, [each.rule for each in verdict.undecided]) == (
+        [],
+        ["n tunnels carry more than n times one"],
+    )
