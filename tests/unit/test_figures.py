@@ -79,6 +79,14 @@ def test_what_waits_in_a_tunnels_tcp_socket_does_not_shrink_the_wire_ratio():
     assert sample_from(reading).wire_ratio == steady > 1
 
 
+def test_what_waited_for_a_paused_receiver_does_not_shrink_the_wire_ratio():
+    reading = read(planned("proto: tcp\npeer_cpu: same", peer=100), 100, 100)
+    steady, peer = sample_from(reading).wire_ratio, reading.span.last.interfaces["peer"]
+    received, sent = peer["vpn0"]
+    peer["vpn0"] = replace(received, bytes=1.2 * received.bytes), sent
+    assert sample_from(reading).wire_ratio == steady > 1
+
+
 @pytest.mark.parametrize(
     ("handed_over", "arrived_twice", "expected"), [(14, 0, 10), (7, 0, 10), (7, 0.1, 9), (7, 0.3, 7), (9.9, 0, 9.9)]
 )

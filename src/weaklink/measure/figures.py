@@ -82,7 +82,8 @@ def _add_throughput(sample: Sample, reading: Reading) -> None:
         sample.loss_percent = 100 * max(0, 1 - received / max(1, reading.sent_bits_s()))
     if case.tunnels:
         # A full shaper drops some of what was sent, and TCP's socket keeps some. Those are counted on arrival.
-        holding_back = senders if case.proto == "tcp" else limits.full_shapers(reading)
+        # Under a quota it is the other way round: what has arrived waits in the socket of a paused OpenVPN.
+        holding_back = senders if case.proto == "tcp" and not plan.limited else limits.full_shapers(reading)
         ends = [(other(node), False) if node in holding_back else (node, True) for node in senders]
         inner, outer = (
             sum(reading.span.volume(plan.lane + node, name, sent=sent).bytes for node, sent in ends)
