@@ -102,3 +102,9 @@ def test_what_tcp_holds_back_behind_a_loss_counts_when_it_crosses_the_link(hande
 )
 def test_a_shaper_that_idles_for_no_reason_shows_a_pause_of_the_host(lines, is_taken_again):
     assert bool(disturbance(read(on_its_link(f"proto: tcp\n{lines}"), 56, None))) == is_taken_again
+
+
+def test_a_calls_reading_takes_each_directions_rate_from_the_capacity():
+    reading = read(planned("direction: both\ncall: true"), 80, 100, back_mbit_s=10)
+    sample = sample_from(replace(reading, known_bits_s={"send": 52e6, "receive": 48e6}))
+    assert (sample.send_mbit_s, sample.receive_mbit_s, sample.mbit_s) == pytest.approx((52, 48, 100))

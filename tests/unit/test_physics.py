@@ -202,3 +202,11 @@ def test_a_full_upload_is_not_blamed_for_a_download_that_a_short_queue_may_hold_
     on_the_host = unlimited_plan(predict(scenario(f"cpu: host\n{lines}").cases[0]))
     for plan in (on_the_host, on_its_link(lines, device=500)):
         assert bottleneck(read(plan, 18, 18, back_mbit_s=down)) == limit
+
+
+@pytest.mark.parametrize("lines", ["", "link_delay: 10ms", "link_delay: 10ms\nlink_loss: 0.01%"])
+def test_a_call_that_can_have_no_figures_is_left_out_of_the_reading_that_gives_the_rate(lines):
+    labs = StandIn(lambda plan, _: Attempt(speed=0.45 if plan.case.call and plan.limited else 1))
+    (row,), _ = measured(labs, f"cpu: mt7628\ndirection: both\ncall: true\n{lines}")
+    assert (row["loaded_rtt_ms"], row["call_jitter_ms"]) == ("", "")
+    assert (row["tcp_window_bytes"] != "", "a call's figures are not given" in row["note"]) == (True, True)

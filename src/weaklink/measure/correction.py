@@ -15,12 +15,17 @@ _SURELY_HELD_BACK = 1.03
 _FEW_RESENT = 0.01  # of all segments; TCP probes a path that a quota has paused
 
 
+def scale(reading: Reading, direction: str) -> float:
+    """Returns a direction's real rate ÷ what iperf3 received."""
+    if reading.known_bits_s:
+        return reading.known_bits_s[direction] / reading.received_bits_s(direction)
+    return reading.plan.time_scale * correction(reading) * crossed_share(reading, direction)
+
+
 def correction(reading: Reading) -> float:
     """Returns the factor on its rates. It is the same for each direction, since an open link holds neither back."""
     if not reading.twin:
         return 1.0
-    if reading.known_bits_s:
-        return reading.known_bits_s / reading.received_bits_s() / reading.plan.time_scale
     node = limits.busiest_node(reading)
     return reading.drift[node] / reading.plan.nodes[node].excess * _for_what_iperf3_missed(reading, node)
 

@@ -5,7 +5,7 @@ import statistics
 
 from weaklink.emulation import allowances
 from weaklink.measure import latency, limits
-from weaklink.measure.correction import correction, crossed_share, wire_ratios
+from weaklink.measure.correction import scale, wire_ratios
 from weaklink.measure.reading import Reading
 from weaklink.measure.stalls import Stall
 from weaklink.results.sample import Details, Sample, TwinCosts
@@ -63,8 +63,8 @@ def _raw(reading: Reading) -> Sample:
 def _add_throughput(sample: Sample, reading: Reading) -> None:
     plan, case, received = reading.plan, reading.plan.case, reading.received_bits_s()
     senders = [sender(way) for way in case.directions]
-    scales = {way: plan.time_scale * correction(reading) * crossed_share(reading, way) / 1e6 for way in case.directions}
-    rates = {way: reading.received_bits_s(way) * scale for way, scale in scales.items()}
+    scales = {way: scale(reading, way) / 1e6 for way in case.directions}
+    rates = {way: reading.received_bits_s(way) * scales[way] for way in case.directions}
     sample.mbit_s = sum(rates.values())
     sample.send_mbit_s, sample.receive_mbit_s = rates.get("send"), rates.get("receive")
     sample.pace_correction = sample.mbit_s * 1e6 / received / plan.slow_motion

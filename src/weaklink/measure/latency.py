@@ -16,7 +16,7 @@ from weaklink.scenario.case import other, sender
 _STEADY_WITHIN = 1.2  # of a sample's last round trips to its first
 _FEWEST_TO_TELL = 6
 _OVERFLOW_THAT_SHOWS = 0.001
-_SHAPER_NOTE = "here a shaper stands in for the CPU, and its queue is not OpenVPN's, so a call's figures are not given"
+NO_CPU_QUEUE_NOTE = "here the lab cannot emulate the queue in front of a full CPU, so a call's figures are not given"
 _GROWING_NOTE = (
     "the queue before this CPU is a TCP socket's, which grows for minutes, so a call's figures are not given"
 )
@@ -66,7 +66,7 @@ def _has_steady_udp_queue(reading: Reading) -> bool:
 def _why_none_holds(sample: Sample, reading: Reading) -> str | None:
     plan = reading.plan
     if plan.capacity and sample.bottleneck == plan.capacity.node:
-        return _SHAPER_NOTE
+        return NO_CPU_QUEUE_NOTE
     receivers = [other(sender(way)) for way in plan.case.directions]
     if plan.limited and plan.case.proto == "tcp" and sample.bottleneck in receivers:
         return _GROWING_NOTE

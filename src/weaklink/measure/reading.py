@@ -26,7 +26,8 @@ class Reading:
     host_cores: int = 1
     twin: "Reading | None" = None
     pings_sent: list[int] = field(default_factory=list)  # by path, of a call
-    known_bits_s: float | None = None  # its rate in real time, where an earlier reading has found that better
+    # By direction: its rates in real time, where an earlier reading has found them better.
+    known_bits_s: dict[str, float] = field(default_factory=dict)
 
     @property
     def lanes(self) -> list["Reading"]:

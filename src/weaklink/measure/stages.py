@@ -16,6 +16,7 @@ from weaklink.measure.calibration import Calibration
 from weaklink.measure.correction import capacity_of
 from weaklink.measure.doubts import unstretched_waits_show
 from weaklink.measure.labs import Observer
+from weaklink.measure.latency import NO_CPU_QUEUE_NOTE
 from weaklink.measure.reading import Reading
 from weaklink.scenario.case import NODES, Case, sender
 
@@ -55,22 +56,40 @@ class Stages:
             reading = self.under_quotas(planning.on_an_open_link(case), self.seconds if may_be_last else None)
             if self.is_enough(reading, self.prediction) and not case.call:
                 return reading
+            if case.call:
+                return self._with_its_call(reading)
             self.discard(reading)
             capacity = capacity_of(reading)
-            if case.call and (behind_its_cpu := self._call_behind_a_full_cpu(capacity)):
-                return behind_its_cpu
         return self._on_its_link(capacity)
 
-    def _call_behind_a_full_cpu(self, capacity: Capacity) -> Reading | None:
+    def _with_its_call(self, on_an_open_link: Reading) -> Reading:
+        """Where the call cannot have figures, it is left out: TCP left free would only underfill a CPU's shapers."""
+        behind_its_cpu = self._call_behind_a_full_cpu(on_an_open_link)
+        if not behind_its_cpu and self.is_enough(on_an_open_link, self.prediction):
+            return _without_call_figures(on_an_open_link)
+        self.discard(on_an_open_link)
+        if behind_its_cpu:
+            return behind_its_cpu
+        capacity, no_call = capacity_of(on_an_open_link), self.prediction.case.but(call=False)
+        reading = self._on_its_link(capacity)
+        if limits.bottleneck(reading) != capacity.node or allowances.fills_queues(replace(reading.plan, case=no_call)):
+            return reading
+        self.discard(reading)
+        without_it = replace(self, prediction=replace(self.prediction, case=no_call), learnt=Learnt())
+        return _without_call_figures(without_it._on_its_link(capacity))
+
+    def _call_behind_a_full_cpu(self, on_an_open_link: Reading) -> Reading | None:
         """Only a quota fills OpenVPN's own queue. That moves what a packet costs, so the rate stays the capacity."""
-        case = self.prediction.case
+        case, capacity = self.prediction.case, capacity_of(on_an_open_link)
         can_run_dry = case.link_loss.percent or (case.link_delay.seconds and allowances.short_queues(case))
         if can_run_dry or not line.link_has_room(self.prediction, capacity):
             return None
         reading = self.under_quotas(case.but(link_queue=None, queueing="fifo"), self.seconds)
         share = capacity_of(reading).bits_s / capacity.bits_s
         if limits.bottleneck(reading) in NODES and _LEAST_OF_CAPACITY < share < _MOST_OF_CAPACITY:
-            return replace(reading, known_bits_s=capacity.bits_s)
+            for_each_bit = capacity.bits_s / on_an_open_link.received_bits_s()
+            known = {way: for_each_bit * on_an_open_link.received_bits_s(way) for way in case.directions}
+            return replace(reading, known_bits_s=known)
         self.discard(reading)
         return None
 
@@ -144,6 +163,10 @@ class Stages:
     def _asked_slow_motion(self, plan: Plan) -> int:
         """Returns the user's, as far as it leaves the figures alone."""
         return max(1, math.floor(min(self.least_slow_motion, allowances.most_slow_motion(plan))))
+
+
+def _without_call_figures(reading: Reading) -> Reading:
+    return replace(reading, pings=[], remarks=[*reading.remarks, NO_CPU_QUEUE_NOTE])
 
 
 def _slower_than(reading: Reading) -> int:
