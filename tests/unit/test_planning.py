@@ -144,6 +144,13 @@ def test_many_flows_on_a_slow_link_are_sampled_after_their_first_turns():
     assert min(allowances.warm_up_seconds(plan), sample_seconds(plan, 1)) >= 2 * turn
 
 
+@pytest.mark.parametrize("tunnels", [1, 3])
+def test_every_flow_has_begun_before_the_sample_does(tunnels):
+    """The others' windows hold its start up for a quarter of a second, which failed short samples."""
+    plan = on_its_link(f"link_rate: 3mbit\ndirection: both\nlink_delay: 2ms\ntunnels: {tunnels}")
+    assert allowances.warm_up_seconds(plan) > 0.25
+
+
 def test_the_twin_has_as_many_streams_where_their_cost_would_be_the_labs_own():
     """Without that, 32 read a fifth below one."""
     assert [planned(f"streams: {count}").twin.case.streams for count in (8, 32)] == [1, 32]

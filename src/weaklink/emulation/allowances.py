@@ -138,8 +138,10 @@ def loaded_round_trip_seconds(plan: Plan) -> float:
 
 def turn_seconds(plan: Plan) -> float:
     """Returns how long it takes to carry one window of each flow, where several take turns."""
-    if plan.flow_count == len(plan.case.directions):
-        return 0
+    return _windows_seconds(plan) if plan.flow_count > len(plan.case.directions) else 0
+
+
+def _windows_seconds(plan: Plan) -> float:
     bits_s = min(plan.expected_bits_s / len(plan.case.directions), plan.slowest_bits_s / plan.packed_share)
     return 8 * window_bytes(plan) * plan.case.paths * plan.case.streams / bits_s
 
@@ -234,7 +236,9 @@ def warm_up_seconds(plan: Plan) -> float:
     ramping = max(ramp * plan.round_trip_seconds, forgetting) + (time_out_seconds(plan) if lossy else 0)
     # Flows that begin together take their first long wait for a loss, and send their windows twice.
     turns = _RAMP_TURNS * turn_seconds(plan) if turn_seconds(plan) > time_out_seconds(plan) else 0
-    return max(plan.period_seconds, bucket) + ramping + turns
+    # The last flow's word to begin waits behind the others' windows, there and back.
+    last_start = len(plan.case.directions) * _windows_seconds(plan) if plan.flow_count > 1 else 0
+    return max(plan.period_seconds, bucket) + ramping + max(turns, last_start)
 
 
 def patience_seconds(plan: Plan) -> float:

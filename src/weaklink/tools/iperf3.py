@@ -112,7 +112,9 @@ def last_window(report: dict[str, Any], seconds: float, *, ended_late: bool = Fa
     intervals = [interval["sum"] for interval in report["intervals"]]
     start = intervals[-1]["end"] - seconds
     if start < -max(0.1 * seconds, _LATE_START_SECONDS):
-        raise RetryableError(f"iperf3 ran for {intervals[-1]['end']:.1f} s of {seconds:.1f} s")
+        raise RetryableError(
+            f"iperf3 began late: it ran for {intervals[-1]['end']:.2f} s of the sample's {seconds:.2f} s"
+        )
     if ended_late and intervals[1:]:
         intervals.pop()
         start = intervals[-1]["end"] - seconds
