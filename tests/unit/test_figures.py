@@ -71,8 +71,16 @@ def test_udp_counts_packets_and_loss_and_refuses_a_flood():
         verify(read(plan, 100, 100, sent_mbit_s=975))
 
 
-def test_what_waits_in_a_tunnels_tcp_socket_does_not_shrink_the_wire_ratio():
-    reading = read(on_its_link("proto: tcp\nlink_loss: 1%\nlink_delay: 30ms"), 4, None)
+@pytest.mark.parametrize(
+    "lines",
+    [
+        "proto: tcp\nlink_loss: 1%\nlink_delay: 30ms",
+        "link_rate: 10mbit\nlink_queue: 20ms\ncall: false",
+        "link_rate: 10mbit\ncall: true",
+    ],
+)
+def test_what_a_socket_keeps_or_a_queue_drops_does_not_shrink_the_wire_ratio(lines):
+    reading = read(on_its_link(lines), 4, None)
     steady, device = sample_from(reading).wire_ratio, reading.span.last.interfaces["device"]
     received, sent = device["vpn0"]
     device["vpn0"] = received, replace(sent, bytes=1.2 * sent.bytes)

@@ -81,10 +81,7 @@ def _add_throughput(sample: Sample, reading: Reading) -> None:
         sample.packets_s = sample.mbit_s * 1e6 / 8 / case.datagram_bytes
         sample.loss_percent = 100 * max(0, 1 - received / max(1, reading.sent_bits_s()))
     if case.tunnels:
-        # A full shaper drops some of what was sent, and TCP's socket keeps some. Those are counted on arrival.
-        # Under a quota it is the other way round: what has arrived waits in the socket of a paused OpenVPN.
-        holding_back = senders if case.proto == "tcp" and not plan.limited else limits.full_shapers(reading)
-        ends = [(other(node), False) if node in holding_back else (node, True) for node in senders]
+        ends = [(other(node), False) if _holds_some_back(reading, node) else (node, True) for node in senders]
         inner, outer = (
             sum(reading.span.volume(plan.lane + node, name, sent=sent).bytes for node, sent in ends)
             for name in ("vpn", "wan")
@@ -92,6 +89,16 @@ def _add_throughput(sample: Sample, reading: Reading) -> None:
         sample.wire_ratio = outer / max(1, inner)
     if shares := [share for share in reading.compressor_share.values() if share is not None]:
         sample.compressor_percent = 100 * statistics.mean(shares)
+
+
+def _holds_some_back(reading: Reading, node: str) -> bool:
+    """Whether its shaper may drop some of what it sends, or TCP's socket keep some. That is then counted on arrival.
+
+    Under a quota it is the other way round: what has arrived waits in the socket of a paused OpenVPN.
+    """
+    plan, case = reading.plan, reading.plan.case
+    can_overflow = math.isfinite(plan.link_bits_s[node]) and bool(case.link_queue or allowances.fills_queues(plan))
+    return node in limits.full_shapers(reading) or (not plan.limited and (case.proto == "tcp" or can_overflow))
 
 
 def _add_link_use(sample: Sample, reading: Reading) -> None:
