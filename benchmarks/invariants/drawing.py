@@ -3,6 +3,7 @@
 import random
 from collections.abc import Mapping
 
+from weaklink.emulation.queues import line_holds_no_whole_packet
 from weaklink.scenario import framing
 from weaklink.scenario.case import Case, Value
 from weaklink.scenario.feasibility import why_impossible
@@ -87,8 +88,8 @@ def is_legal(settings: Settings) -> bool:
 def outgrows_its_path(case: Case) -> bool:
     """Whether it is right to fail, since the path loses the fragments of its full packets."""
     if case.fragments != "dropped" or case.traffic == "ping":
-        return False
-    inner = case.datagram_bytes + framing.UDP_AND_IP_BYTES if case.datagram_bytes else framing.tcp_packet_bytes(case)
+        return line_holds_no_whole_packet(case)
+    inner = framing.full_packet_bytes(case)
     if not case.tunnels:
         return inner > case.path_mtu
     inner = min(inner, case.tun_mtu or framing.DEFAULT_TUN_MTU)

@@ -3,7 +3,7 @@
 from dataclasses import replace
 
 import pytest
-from readings import flow, planned, read
+from readings import flow, on_its_link, planned, read
 
 from weaklink.emulation.allowances import ping_interval_seconds
 from weaklink.errors import BrokenPath, RetryableError
@@ -82,3 +82,10 @@ def test_fragments_that_keep_every_ping_waiting_still_show_a_broken_path(fragmen
     reading.span.last.protocols["device"]["Ip:FragCreates"] = fragments
     with pytest.raises(error):
         verify_steady(replace(reading, flows=[flow("send", 0, 100)], pings=[[]]))
+
+
+@pytest.mark.parametrize(("rate", "error"), [("1.5mbit", BrokenPath), ("30mbit", RetryableError)])
+def test_a_queue_that_holds_no_whole_packet_is_a_broken_path(rate, error):
+    reading = read(on_its_link(f"link_rate: {rate}\nlink_queue: 20ms\ntun_mtu: 6000"), 1, None)
+    with pytest.raises(error, match="link_queue 20ms" if error is BrokenPath else "received nothing"):
+        verify_steady(replace(reading, flows=[flow("send", 0, 1)], pings=[[(1, 20.0)]]))

@@ -13,6 +13,7 @@ _LINE_SECONDS = 0.05  # about what a home line buffers
 _SMALLEST_LINE_BYTES = 2**17
 _PACKET_BYTES = 1500
 _FEWEST_PACKETS = 2
+_WITH_HEADERS = 1.15  # times a packet, at most, once it is in fragments
 # As OpenVPN asks for them; the kernel doubles both.
 _DEFAULT_BUFFER_BYTES = 106_496
 _BUFFER_BYTES_PER_PACKET = 1152
@@ -58,6 +59,15 @@ def line_bytes(plan: Plan, node: str) -> float:
     if case.link_queue:
         return max(real_bytes_s * case.link_queue.seconds, fewest)
     return max(real_bytes_s * _LINE_SECONDS, _SMALLEST_LINE_BYTES)
+
+
+def line_holds_no_whole_packet(case: Case) -> bool:
+    """Whether the fragments of one full packet, which come all at once, overflow the line's queue."""
+    if not (case.link_queue and case.link_rate) or case.traffic == "ping" or case.proto == "tcp":
+        return False
+    mbit_s = min(case.link_rate.up if way == "send" else case.link_rate.down for way in case.directions)
+    held = max(mbit_s * 1e6 / 8 * case.link_queue.seconds, _FEWEST_PACKETS * case.path_mtu)
+    return held < _WITH_HEADERS * framing.full_packet_bytes(case)
 
 
 def queueing(plan: Plan, node: str) -> str:

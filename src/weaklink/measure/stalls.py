@@ -4,12 +4,12 @@ import itertools
 import math
 from collections.abc import Collection, Iterable
 
-from weaklink.emulation import allowances
+from weaklink.emulation import allowances, queues
 from weaklink.emulation.plan import Plan
 from weaklink.errors import BrokenPath, RetryableError
 from weaklink.measure import limits
 from weaklink.measure.reading import Reading
-from weaklink.scenario.case import NODES
+from weaklink.scenario.case import NODES, Case
 from weaklink.tools.iperf3 import UDP_BURST, FlowResult
 
 # A silence is suspect once it outlasts all of these.
@@ -32,17 +32,28 @@ class Stall(RetryableError):
 
 
 def verify_steady(reading: Reading) -> None:
-    case = reading.plan.case
-    if case.fragments == "dropped" and not all(flow.received.bytes for flow in reading.flows) and _is_running(reading):
+    if not all(flow.received.bytes for flow in reading.flows) and _is_running(reading):
+        _verify_path(reading.plan.case)
+    if stalled := {lane.plan.lane: silence for lane in reading.lanes if (silence := _longest_stall(lane))}:
+        raise Stall(f"traffic stalled for {max(stalled.values()):.1f} s; OpenVPN or iperf3 hung", stalled, reading)
+    if reading.flows and not all(lane.received_bits_s() for lane in reading.lanes):
+        raise RetryableError("iperf3 received nothing; the link may lose too much for this traffic")
+
+
+def _verify_path(case: Case) -> None:
+    """Raises if its own settings explain why a flow carried nothing."""
+    if case.fragments == "dropped":
         cure = "a lower mssfix" if case.traffic == "tcp" else "`fragment`, or smaller datagrams"
         raise BrokenPath(
             f"pings pass, but full packets outgrow path_mtu {case.path_mtu} and their fragments are lost, "
             f"so sessions stall. It needs {cure}"
         )
-    if stalled := {lane.plan.lane: silence for lane in reading.lanes if (silence := _longest_stall(lane))}:
-        raise Stall(f"traffic stalled for {max(stalled.values()):.1f} s; OpenVPN or iperf3 hung", stalled, reading)
-    if reading.flows and not all(lane.received_bits_s() for lane in reading.lanes):
-        raise RetryableError("iperf3 received nothing; the link may lose too much for this traffic")
+    if queues.line_holds_no_whole_packet(case):
+        cure = "a lower mssfix" if case.traffic == "tcp" else "smaller datagrams"
+        raise BrokenPath(
+            f"pings pass, but link_queue {case.link_queue} cannot hold all the fragments of one full packet, "
+            f"so sessions stall. It needs {cure}"
+        )
 
 
 def _is_running(reading: Reading) -> bool:

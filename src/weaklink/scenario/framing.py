@@ -80,6 +80,11 @@ def tcp_packet_bytes(case: Case) -> int:
     return min(mtu, mss + TCP_AND_IP_BYTES) if mss else mtu
 
 
+def full_packet_bytes(case: Case) -> int:
+    """Returns that of the case's own traffic, before anything cuts it into fragments."""
+    return case.datagram_bytes + UDP_AND_IP_BYTES if case.datagram_bytes else tcp_packet_bytes(case)
+
+
 def outer_bytes(case: Case, inner_bytes: int) -> int:
     """Returns the largest IP packet that OpenVPN makes of one that it cannot compress, before the kernel cuts it."""
     framing = _framing(case)
