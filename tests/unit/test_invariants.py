@@ -2,13 +2,14 @@
 
 from pathlib import Path
 
+import pytest
 from helpers import scenario
 from stand_in import StandIn
 
 from benchmarks.invariants.drawing import drawn, is_legal
 from benchmarks.invariants.search import as_scenario, judged, shrunk
-from benchmarks.invariants.trials import open_trials
-from weaklink.scenario.case import SETTINGS
+from benchmarks.invariants.trials import Variant, open_trials
+from weaklink.scenario.case import SETTINGS, Case
 
 CASE = {"cpu": "gx-412tc", "link_rate": "1gbit", "layout": "bond", "tunnels": 3, "fast_io": True, "cipher": "BF-CBC"}
 
@@ -21,6 +22,15 @@ def test_every_setting_is_drawn():
     cases = [drawn(str(seed)) for seed in range(300)]
     assert all(map(is_legal, cases))
     assert {name for case in cases for name in case} == set(SETTINGS)
+
+
+@pytest.mark.parametrize("forced", [{}, {"tunnels": 0}])
+def test_any_legal_case_gets_a_figure_or_is_skipped(forced):
+    cases = [Case.from_settings(each) for seed in range(100) if is_legal(each := drawn(str(seed)) | forced)]
+    variants = [Variant(case, "netns") for case in cases]
+    with open_trials(backends(), Path()) as trials:
+        trials.sample(variants)
+        assert {trials.result(each).problem for each in variants} - {"unsupported"} == {None}
 
 
 def test_a_sound_lab_breaks_no_rule():

@@ -87,6 +87,8 @@ def full_packet_bytes(case: Case) -> int:
 
 def outer_bytes(case: Case, inner_bytes: int) -> int:
     """Returns the largest IP packet that OpenVPN makes of one that it cannot compress, before the kernel cuts it."""
+    if not case.tunnels:
+        return inner_bytes
     framing = _framing(case)
     encrypted = inner_bytes + framing.encrypted + (ETHERNET_HEADER_BYTES if case.dev == "tap" else 0)
     if framing.block:
