@@ -18,7 +18,10 @@ def quota_for(share: float) -> Quota:
     """A small share gets a longer period. It is never rounded up to fit."""
     period = max(PERIOD_US, _PERIOD_STEP_US * math.ceil(_SMALLEST_QUOTA_US / share / _PERIOD_STEP_US))
     if period > _LONGEST_PERIOD_US:
-        raise Unsupported(f"this case needs {share:.3%} of a host core, less than a quota can give. Use fewer tunnels.")
+        raise Unsupported(
+            f"this case needs {share:.3%} of a host core, less than a quota can give. "
+            "Use less slow motion, fewer tunnels or larger packets."
+        )
     return Quota(round(share * period), period)
 
 
