@@ -3,11 +3,12 @@
 from dataclasses import replace
 
 import pytest
-from readings import flow, on_its_link, planned, read
+from helpers import scenario
+from readings import OUTER_BYTES, PAYLOAD_BYTES, flow, on_its_link, planned, read
 
 from weaklink.cpu.predict import predict
 from weaklink.emulation.plan import SecondLane
-from weaklink.emulation.planning import pair_plan
+from weaklink.emulation.planning import host_plan, pair_plan
 from weaklink.errors import SampleError
 from weaklink.measure import overload
 from weaklink.measure.doubts import disturbance
@@ -103,6 +104,14 @@ def test_what_tcp_holds_back_behind_a_loss_counts_when_it_crosses_the_link(hande
     segments = reading.span.volume("peer", "vpn", sent=False).packets
     reading.span.last.protocols["peer-lan"]["TcpExt:TCPDSACKOldSent"] = round(arrived_twice * segments)
     assert sample_from(replace(reading, flows=[flow("send", handed_over)])).mbit_s == pytest.approx(expected, rel=0.01)
+
+
+@pytest.mark.parametrize(("tunnels", "expected"), [(1, 90), (0, 90 * (OUTER_BYTES - 66) / PAYLOAD_BYTES)])
+def test_a_delay_line_that_catches_up_does_not_outrun_the_link(tunnels, expected):
+    (case,) = scenario(f"cpu: host\nlink_rate: 100mbit\nlink_delay: 2ms\ntunnels: {tunnels}").cases
+    reading = read(host_plan(predict(case)), 99, None)
+    reading.span.last.interfaces["device"] = read(reading.plan, 90, None).span.last.interfaces["device"]
+    assert sample_from(reading).mbit_s == pytest.approx(expected)
 
 
 @pytest.mark.parametrize(
