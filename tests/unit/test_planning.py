@@ -197,3 +197,10 @@ def test_host_waits_for_two_directions_to_settle_on_any_link():
     cases = scenario("cpu: host\ndirection: both\nlink_rate: [30mbit, default]").cases
     even, endless = (host_plan(predict(case)) for case in cases)
     assert allowances.warm_up_seconds(even) > 3 > 0.1 > allowances.warm_up_seconds(endless)
+
+
+@pytest.mark.parametrize("slow_motion", [1, 2])
+def test_a_bond_waits_for_two_directions_to_settle_on_an_even_link(slow_motion):
+    """Without that, it was read in its slow start, and k moved one direction by a quarter."""
+    plan = on_its_link("link_rate: 3mbit\nlayout: bond\ntunnels: 3\ndirection: both", slow_motion=slow_motion)
+    assert min(allowances.warm_up_seconds(plan), sample_seconds(plan, 0.4)) > 3

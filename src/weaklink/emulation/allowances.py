@@ -87,11 +87,12 @@ def fills_queues(plan: Plan) -> bool:
 
     Both ways on an uneven link, each direction's acknowledgements wait in the other's queue. Any window that the lab
     fixed would then decide how they share it. Any would also overflow a short queue, or scramble a bond's order.
-    On `host`, TCP has windows of its own, and so needs that wait on an even link too.
+    On `host` and in a bond, TCP has windows of its own, and so needs that wait on an even link too.
     """
     slower, faster = sorted(plan.link_bits_s.values())
     is_both_ways = plan.case.direction == "both" and plan.case.traffic == "tcp"
-    must_settle = is_both_ways and (plan.expects_full_link or faster > _EVEN_WITHIN * slower or tcp.blocks_reads(plan))
+    has_own_windows = plan.expects_full_link or _is_free_bond(plan)
+    must_settle = is_both_ways and (has_own_windows or faster > _EVEN_WITHIN * slower or tcp.blocks_reads(plan))
     is_long_bond = _is_free_bond(plan) and plan.round_trip_seconds > 0
     meets_a_short_queue = plan.case.traffic == "tcp" and bool(short_queues(plan.case))
     return plan.case.call or must_settle or is_long_bond or meets_a_short_queue
