@@ -196,6 +196,23 @@ def test_a_tcp_tunnel_whose_timing_decides_how_far_one_direction_starves_is_skip
     assert (full["status"], "leave rcvbuf out" in full["note"], with_room["status"]) == ("skipped", True, "ok")
 
 
+@pytest.mark.parametrize(
+    ("lines", "is_skipped"),
+    [
+        ("cpu: pi5\nlink_loss: 0.5%", True),
+        ("cpu: n100\nproto: tcp\nsndbuf: 16384", True),
+        ("cpu: pi5\nlink_loss: 0.5%\nlink_delay: 5ms", False),
+        ("cpu: pi5\nlink_loss: 0.5%\nlink_rate: 100mbit", False),
+        ("cpu: pi5\nlink_loss: 0.5%\nstreams: 8", False),
+        ("cpu: mt7621\nlink_loss: 0.5%", False),
+    ],
+)
+def test_a_rate_that_the_boxs_own_round_trip_decides_is_not_given(lines, is_skipped):
+    """Slow motion shrinks that round trip: a Pi 5 read 680 Mbit/s under a loss that left the host 280."""
+    (row,), _ = measured(StandIn(), lines, expect=3 * is_skipped)
+    assert ("Give your line's link_delay" in row["note"]) == is_skipped
+
+
 @pytest.mark.parametrize(("queue", "down", "limit"), [("default", 40, "link"), (40, 40, "unknown"), (40, 90, "link")])
 def test_a_full_upload_is_not_blamed_for_a_download_that_a_short_queue_may_hold_back(queue, down, limit):
     lines = f"link_rate: 100mbit/20mbit\ndirection: both\nlink_delay: 10ms\ntxqueuelen: {queue}"

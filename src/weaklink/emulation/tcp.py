@@ -10,6 +10,7 @@ from weaklink.scenario.framing import tcp_packet_bytes
 _RENO_FACTOR = math.sqrt(1.5)
 _CUBIC_FACTOR = 1.054
 _LOSS_MATTERS_WITHIN = 2  # a ceiling this far above the rate is seldom met
+_OWN_ROUND_TRIP_SECONDS = 0.0007  # through a loaded tunnel on a PC, with no link between its ends
 _CUBIC_AS_RENO_UP_TO = 1.15  # times Reno's window
 
 
@@ -55,6 +56,17 @@ def blocks_reads(plan: Plan) -> bool:
     """An OpenVPN server reads nothing from a TCP client while it waits to write, so a full link couples both ways."""
     is_link_full = bool(plan.capacity) and not all(map(plan.is_shaped_as_cpu, NODES))
     return plan.case.proto == "tcp" and plan.case.direction == "both" and is_link_full
+
+
+def is_held_by_its_own_round_trip(plan: Plan) -> bool:
+    """With no delay, a window small enough meets the two ends' own time for a packet. No quota emulates that."""
+    case, windows = plan.case, []
+    if flows := lossy_flows(case):
+        windows.append(flows * max(_windows(case, _OWN_ROUND_TRIP_SECONDS)) * tcp_packet_bytes(case))
+    if case.proto == "tcp":
+        windows += [case.tunnels * size for size in (case.sndbuf, case.rcvbuf) if size]
+    bytes_s = max(map(plan.bits_s, case.directions)) * plan.time_scale / 8
+    return not case.link_delay.seconds and any(window < bytes_s * _OWN_ROUND_TRIP_SECONDS for window in windows)
 
 
 def needs_real_time(plan: Plan) -> bool:

@@ -54,6 +54,7 @@ class Stages:
                 self.prediction.link_bits_s[sender(way)] for way in case.directions
             )
             reading = self.under_quotas(planning.on_an_open_link(case), self.seconds if may_be_last else None)
+            self._verify_emulable(capacity_of(reading))
             if self.is_enough(reading, self.prediction) and not case.call:
                 return reading
             if case.call:
@@ -61,6 +62,19 @@ class Stages:
             self.discard(reading)
             capacity = capacity_of(reading)
         return self._on_its_link(capacity)
+
+    def _verify_emulable(self, capacity: Capacity) -> None:
+        plan = line.line_plan(self.prediction, self.lab.host, capacity, 1)
+        if tcp.is_held_by_its_own_round_trip(plan):
+            raise Unsupported(
+                "with no delay, this loss or buffer leaves the rate to the box's own time for a packet, which cannot "
+                "be emulated. Give your line's link_delay"
+            )
+        if tcp.blocks_reads(plan) and plan.case.rcvbuf:
+            raise Unsupported(
+                "over TCP with rcvbuf, one direction of a full link can starve the other, and the box's own timing "
+                "decides how far. Measure one direction at a time, or leave rcvbuf out"
+            )
 
     def _with_its_call(self, on_an_open_link: Reading) -> Reading:
         """Where the call cannot have figures, it is left out: TCP left free would only underfill a CPU's shapers."""
@@ -147,13 +161,7 @@ class Stages:
                 learnt.line_slow_motion = max(_slower_than(reading), line.least_slow_motion(prediction, host, capacity))
             return line.line_plan(prediction, host, capacity, learnt.line_slow_motion)
 
-        in_real_time = line.line_plan(prediction, host, capacity, 1)
-        if tcp.blocks_reads(in_real_time) and prediction.case.rcvbuf:
-            raise Unsupported(
-                "over TCP with rcvbuf, one direction of a full link can starve the other, and the box's own timing "
-                "decides how far. Measure one direction at a time, or leave rcvbuf out"
-            )
-        asked = self._asked_slow_motion(in_real_time)
+        asked = self._asked_slow_motion(line.line_plan(prediction, host, capacity, 1))
         k = learnt.line_slow_motion or max(asked, line.first_slow_motion(prediction, host, capacity))
         kept = take_reading(self.lab, line.line_plan(prediction, host, capacity, k), self.seconds, replan, self.discard)
         has_spare = kept.received_bits_s() < _CPU_TO_SPARE * kept.plan.expected_bits_s
