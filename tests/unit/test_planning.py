@@ -204,3 +204,10 @@ def test_a_bond_waits_for_two_directions_to_settle_on_an_even_link(slow_motion):
     """Without that, it was read in its slow start, and k moved one direction by a quarter."""
     plan = on_its_link("link_rate: 3mbit\nlayout: bond\ntunnels: 3\ndirection: both", slow_motion=slow_motion)
     assert min(allowances.warm_up_seconds(plan), sample_seconds(plan, 0.4)) > 3
+
+
+@pytest.mark.parametrize(("buffer", "least", "most"), [(32768, 1.25, 1.3), (2**21, 0.4, 0.5)])
+def test_a_sample_holds_many_of_the_bursts_that_a_small_buffer_makes(buffer, least, most):
+    """With four of them, k moved the rate by a sixth."""
+    plan = on_its_link(f"proto: tcp\nrcvbuf: {buffer}\nlink_delay: 25ms")
+    assert least <= sample_seconds(plan, 0.4) <= most

@@ -11,6 +11,7 @@ _FEW_FLOWS = 4  # more take longer to share their rate out
 # What a sample must hold of each, so that one more or less at its edge hardly counts.
 _LEAST_PERIODS = 7
 _LEAST_BLOCKS = 25
+_LEAST_BURSTS = 25
 _LEAST_ROUND_TRIPS = 4
 _LEAST_TIME_OUTS = 10
 _LEAST_LOSSES = 6
@@ -35,6 +36,8 @@ def least_seconds(plan: Plan) -> float:
         return max(*needs, 2 * allowances.ping_interval_seconds(plan))
     needs += [_LEAST_PERIODS * plan.period_seconds, _LEAST_TURNS * allowances.turn_seconds(plan)]
     needs += [_LEAST_BLOCKS * 8 * allowances.block_bytes(plan, way) / plan.bits_s(way) for way in case.directions]
+    if tcp.sends_a_burst_each_round_trip(plan):
+        needs += [_LEAST_BURSTS * plan.round_trip_seconds]
     if case.link_loss.percent and case.has_tcp:
         needs += [_LEAST_TIME_OUTS * allowances.time_out_seconds(plan)]
     if losses_s := tcp.losses_per_second(plan):

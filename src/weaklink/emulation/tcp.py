@@ -58,15 +58,25 @@ def blocks_reads(plan: Plan) -> bool:
     return plan.case.proto == "tcp" and plan.case.direction == "both" and is_link_full
 
 
+def _buffered_bytes(case: Case) -> float:
+    """Returns about the most that the tunnels' own buffers let be in flight."""
+    sizes = [size for size in (case.sndbuf, case.rcvbuf) if size and case.proto == "tcp"]
+    return case.tunnels * min(sizes) if sizes else math.inf
+
+
+def sends_a_burst_each_round_trip(plan: Plan) -> bool:
+    """Whether a tunnel's buffers hold less than its path does."""
+    bytes_s = max(map(plan.bits_s, plan.case.directions)) / 8
+    return plan.round_trip_seconds > 0 and _buffered_bytes(plan.case) < bytes_s * plan.round_trip_seconds
+
+
 def is_held_by_its_own_round_trip(plan: Plan) -> bool:
     """With no delay, a window small enough meets the two ends' own time for a packet. No quota emulates that."""
-    case, windows = plan.case, []
+    case, window = plan.case, _buffered_bytes(plan.case)
     if flows := lossy_flows(case):
-        windows.append(flows * max(_windows(case, _OWN_ROUND_TRIP_SECONDS)) * tcp_packet_bytes(case))
-    if case.proto == "tcp":
-        windows += [case.tunnels * size for size in (case.sndbuf, case.rcvbuf) if size]
+        window = min(window, flows * max(_windows(case, _OWN_ROUND_TRIP_SECONDS)) * tcp_packet_bytes(case))
     bytes_s = max(map(plan.bits_s, case.directions)) * plan.time_scale / 8
-    return not case.link_delay.seconds and any(window < bytes_s * _OWN_ROUND_TRIP_SECONDS for window in windows)
+    return not case.link_delay.seconds and window < bytes_s * _OWN_ROUND_TRIP_SECONDS
 
 
 def needs_real_time(plan: Plan) -> bool:
