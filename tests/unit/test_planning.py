@@ -211,3 +211,9 @@ def test_a_sample_holds_many_of_the_bursts_that_a_small_buffer_makes(buffer, lea
     """With four of them, k moved the rate by a sixth."""
     plan = on_its_link(f"proto: tcp\nrcvbuf: {buffer}\nlink_delay: 25ms")
     assert least <= sample_seconds(plan, 0.4) <= most
+
+
+@pytest.mark.parametrize(("buffer", "slow_motion"), [(32768, 1), (2**21, 2)])
+def test_bursts_that_wait_for_a_delayed_acknowledgement_run_in_real_time(buffer, slow_motion):
+    """At half speed, they read a sixth too high."""
+    assert on_its_link(f"proto: tcp\nrcvbuf: {buffer}\nlink_delay: 25ms", slow_motion=2).slow_motion == slow_motion

@@ -11,6 +11,7 @@ _RENO_FACTOR = math.sqrt(1.5)
 _CUBIC_FACTOR = 1.054
 _LOSS_MATTERS_WITHIN = 2  # a ceiling this far above the rate is seldom met
 _OWN_ROUND_TRIP_SECONDS = 0.0007  # through a loaded tunnel on a PC, with no link between its ends
+_ANY_HOSTS_BITS_S = 50e6  # one core carries that in real time
 _CUBIC_AS_RENO_UP_TO = 1.15  # times Reno's window
 
 
@@ -70,6 +71,11 @@ def sends_a_burst_each_round_trip(plan: Plan) -> bool:
     return plan.round_trip_seconds > 0 and _buffered_bytes(plan.case) < bytes_s * plan.round_trip_seconds
 
 
+def waiting_flows(plan: Plan) -> int:
+    """Returns how many connections may wait for a timer, in each direction."""
+    return plan.case.tunnels if sends_a_burst_each_round_trip(plan) else lossy_flows(plan.case)
+
+
 def is_held_by_its_own_round_trip(plan: Plan) -> bool:
     """With no delay, a window small enough meets the two ends' own time for a packet. No quota emulates that."""
     case, window = plan.case, _buffered_bytes(plan.case)
@@ -80,7 +86,14 @@ def is_held_by_its_own_round_trip(plan: Plan) -> bool:
 
 
 def needs_real_time(plan: Plan) -> bool:
-    """On a long path with little loss, cubic grows by the clock, and no other TCP can take its place."""
+    """A burst's last segment may wait for a delayed acknowledgement, which slow motion cannot stretch.
+
+    On a long path with little loss, cubic grows by the clock, and no other TCP can take its place.
+    """
+    if sends_a_burst_each_round_trip(plan):
+        bits_s = 8 * _buffered_bytes(plan.case) / (2 * plan.case.link_delay.seconds)
+        if bits_s < _ANY_HOSTS_BITS_S:
+            return True
     if not seconds_between_losses(plan):
         return False
     reno, cubic = _windows(plan.case, 2 * plan.case.link_delay.seconds)

@@ -21,9 +21,9 @@ def disturbance(reading: Reading) -> str | None:
     """Returns why it should be taken again, if it should."""
     plan = reading.plan
     is_host_full = plan.capacity and limits.bottleneck(reading) == "host"
-    if unstretched_waits_show(reading) or (is_host_full and tcp.lossy_flows(plan.case)):
+    if unstretched_waits_show(reading) or (is_host_full and tcp.waiting_flows(plan)):
         return (
-            "under this loss, TCP's timers need the lab to run in real time, and this host cannot keep up. "
+            "with this loss or buffer, TCP's timers need the lab to run in real time, and this host cannot keep up. "
             "Give a slower link_rate"
         )
     if reading.starved or is_host_full or _idled_for_no_reason(reading):
@@ -44,7 +44,7 @@ def _idled_for_no_reason(reading: Reading) -> bool:
 def unstretched_waits_show(reading: Reading) -> bool:
     """Whether slow motion spared TCP much time, at those of its timers that cannot be stretched."""
     plan, span = reading.plan, reading.span
-    if not (flows := tcp.lossy_flows(plan.case) * len(plan.case.directions)):
+    if not (flows := tcp.waiting_flows(plan) * len(plan.case.directions)):
         return False
     hosts = {plan.lane + node if plan.case.proto == "tcp" else plan.traffic_slot(node) for node in NODES}
     waited = sum(span.count(host, name) * seconds for host in hosts for name, seconds in _UNSTRETCHED_SECONDS.items())
