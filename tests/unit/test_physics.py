@@ -129,6 +129,12 @@ def test_a_call_whose_answers_stop_for_good_has_lost_the_rest():
     assert float(row["call_loss_percent"]) == pytest.approx(75, abs=3)
 
 
+def test_a_call_that_is_never_answered_has_lost_all_and_the_rate_stands():
+    (row,), _ = measured(StandIn(lambda *_: Attempt(answered=0)), "cpu: pi4\nlink_rate: 5mbit\nlink_queue: 20ms")
+    assert (row["status"], float(row["call_loss_percent"]), row["loaded_rtt_ms"]) == ("ok", 100, "")
+    assert float(row["mbit_s"]) == pytest.approx(4.5, rel=0.02)
+
+
 def test_what_is_mostly_the_quotas_pauses_is_not_given_and_not_gated_on():
     (long, short), _ = measured(StandIn(), "cpu: pi4\ncall: true\ntxqueuelen: [500, 100]")
     assert [bool(row["loaded_rtt_ms"]) for row in (long, short)] == [True, False]

@@ -21,6 +21,7 @@ _GROWING_NOTE = (
     "the queue before this CPU is a TCP socket's, which grows for minutes, so a call's figures are not given"
 )
 _DEEP_NOTE = "these queues hold seconds, and take longer to fill than the lab waits, so a call's figures are not given"
+_UNANSWERED_NOTE = "the call got no answers under this load, so it has no delay"
 _OVERFLOW_NOTE = "the lab's bursts overflowed a socket, so a call's figures are not given; raise net.core.rmem_max"
 
 Answers = Sequence[tuple[int, float]]  # each one's number, and its round trip in milliseconds
@@ -36,10 +37,14 @@ def add_loaded_latency(sample: Sample, reading: Reading) -> None:
     plan = reading.plan
     if plan.limited:
         sample.longest_stall_ms = max(quota.longest_stall_ms for quota in plan.quotas.values()) / plan.time_scale
-    if not reading.round_trips_ms or not (plan.case.call or _has_steady_udp_queue(reading)):
+    if not (plan.case.call or (reading.round_trips_ms and _has_steady_udp_queue(reading))):
         return
     if reason := _why_none_holds(sample, reading):
         sample.notes += [reason] if plan.case.call else []
+        return
+    if not any(answers[1:] for answers in reading.pings):
+        sample.call_loss_percent = None if plan.limited else 100
+        sample.notes.append(_UNANSWERED_NOTE)
         return
     paths = _in_real_time(sample, reading)
     times = [time for answers in paths for _, time in answers]

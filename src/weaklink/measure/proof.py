@@ -26,8 +26,8 @@ def verify(reading: Reading) -> None:
         if not reading.round_trips_ms:
             raise SampleError("no ping was answered; give the sample more seconds")
         return
-    if reading.plan.case.call and not any(answers[1:] for answers in reading.pings):
-        raise SampleError("the call got no answers; give the sample more seconds")
+    if reading.plan.case.call and not all(reading.pings_sent):
+        raise SampleError("the call sent nothing; give the sample more seconds")
     for direction in reading.plan.case.directions:
         _verify_offer(reading, direction)
         _verify_crossing(reading, direction)
