@@ -1,5 +1,6 @@
 """A silence of 1.3 s in a sample of 2 s: did a program freeze, or did TCP wait?"""
 
+from contextlib import nullcontext
 from dataclasses import replace
 
 import pytest
@@ -89,3 +90,10 @@ def test_a_queue_that_holds_no_whole_packet_is_a_broken_path(rate, error):
     reading = read(on_its_link(f"link_rate: {rate}\nlink_queue: 20ms\ntun_mtu: 6000"), 1, None)
     with pytest.raises(error, match="link_queue 20ms" if error is BrokenPath else "received nothing"):
         verify_steady(replace(reading, flows=[flow("send", 0, 1)], pings=[[(1, 20.0)]]))
+
+
+@pytest.mark.parametrize(("silence", "outcome"), [(0.8, nullcontext()), (1.3, pytest.raises(Stall))])
+def test_processes_that_take_turns_at_one_quota_have_not_stalled(silence, outcome):
+    reading = read(planned("traffic: udp\ntunnels: 64"), 100, 100)
+    with outcome:
+        verify_steady(replace(reading, flows=[flow("send", 100, silence=silence)]))

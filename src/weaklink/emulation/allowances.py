@@ -147,6 +147,15 @@ def _windows_seconds(plan: Plan) -> float:
     return 8 * window_bytes(plan) * plan.case.paths * plan.case.streams / bits_s
 
 
+def process_turn_seconds(plan: Plan) -> float:
+    """Under UDP's overload, each process on a core can spend a whole period's quota before the next one runs."""
+    if plan.case.traffic != "udp":
+        return 0
+    limited = [node for node in NODES if plan.nodes[node].quota]
+    on_a_core = [math.ceil(plan.case.processes(node) / len(plan.core_slots(node))) for node in limited]
+    return max(on_a_core, default=0) * plan.period_seconds
+
+
 def most_slow_motion(plan: Plan) -> float:
     """Cubic grows by the clock, so over a round trip that is stretched too long it overshoots a queue by far."""
     if not (fills_queues(plan) and (round_trip := loaded_round_trip_seconds(plan))):

@@ -34,7 +34,8 @@ def least_seconds(plan: Plan) -> float:
     needs = [_LEAST_ROUND_TRIPS * allowances.loaded_round_trip_seconds(plan)]
     if case.traffic == "ping":
         return max(*needs, 2 * allowances.ping_interval_seconds(plan))
-    needs += [_LEAST_PERIODS * plan.period_seconds, _LEAST_TURNS * allowances.turn_seconds(plan)]
+    needs += [_LEAST_PERIODS * plan.period_seconds]
+    needs += [_LEAST_TURNS * turn(plan) for turn in (allowances.turn_seconds, allowances.process_turn_seconds)]
     needs += [_LEAST_BLOCKS * 8 * allowances.block_bytes(plan, way) / plan.bits_s(way) for way in case.directions]
     if tcp.sends_a_burst_each_round_trip(plan):
         needs += [_LEAST_BURSTS * plan.round_trip_seconds]

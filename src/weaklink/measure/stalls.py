@@ -19,6 +19,7 @@ _SURE_SECONDS = 0.55  # the most that that share counts for
 _PERIODS = 7  # of a quota
 _ROUND_TRIPS = 4
 _TURNS = 4  # of all other flows
+_PROCESS_TURNS = 2
 _UNLIMITED_BITS_S = 1e8  # taken where neither a profile nor a link gives a rate
 _BEYOND_CHANCE = 1e-6
 
@@ -96,6 +97,7 @@ def _longest_usual_silence(reading: Reading, direction: str) -> float:
         _SHORTEST_SECONDS,
         min(_SURE_SECONDS, _SHARE_OF_SAMPLE * reading.span.seconds),
         _PERIODS * plan.period_seconds,
+        _PROCESS_TURNS * allowances.process_turn_seconds(plan),
         _ROUND_TRIPS * allowances.loaded_round_trip_seconds(plan),
         _TURNS * 8 * turn_bytes / min(plan.bits_s(direction), _UNLIMITED_BITS_S),
     )
