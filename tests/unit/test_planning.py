@@ -217,3 +217,9 @@ def test_a_sample_holds_many_of_the_bursts_that_a_small_buffer_makes(buffer, lea
 def test_bursts_that_wait_for_a_delayed_acknowledgement_run_in_real_time(buffer, slow_motion):
     """At half speed, they read a sixth too high."""
     assert on_its_link(f"proto: tcp\nrcvbuf: {buffer}\nlink_delay: 25ms", slow_motion=2).slow_motion == slow_motion
+
+
+def test_udp_through_a_tunnel_over_tcp_is_sampled_after_its_first_losses():
+    """Sooner, eight tunnels read up to a tenth low."""
+    over_tcp, over_udp = (on_its_link(f"link_rate: 30mbit\ntraffic: udp\nproto: {each}") for each in ("tcp", "udp"))
+    assert allowances.warm_up_seconds(over_tcp) > 0.4 > 0.1 > allowances.warm_up_seconds(over_udp)

@@ -248,7 +248,18 @@ def warm_up_seconds(plan: Plan) -> float:
     turns = _RAMP_TURNS * turn_seconds(plan) if turn_seconds(plan) > time_out_seconds(plan) else 0
     # The last flow's word to begin waits behind the others' windows, there and back.
     last_start = len(plan.case.directions) * _windows_seconds(plan) if plan.flow_count > 1 else 0
-    return max(plan.period_seconds, bucket) + ramping + max(turns, last_start)
+    return max(plan.period_seconds, bucket) + ramping + max(turns, last_start, _overshoot_seconds(plan))
+
+
+def _overshoot_seconds(plan: Plan) -> float:
+    """UDP leaves a tunnel's own TCP free to overflow the line's queue at first. Returns how long it mends that."""
+    if plan.case.traffic != "udp" or plan.case.proto != "tcp":
+        return 0
+    shapers = [each for way in plan.case.directions if (each := shaping(plan, sender(way))).queue_bytes]
+    queued = (8 * each.queue_bytes / each.bits_s for each in shapers)
+    return max(
+        (time_out_seconds(plan) + _RAMP_FIXED * min(each, _LONGEST_WINDOW_SECONDS) for each in queued), default=0
+    )
 
 
 def patience_seconds(plan: Plan) -> float:
