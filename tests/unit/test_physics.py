@@ -196,10 +196,11 @@ def test_no_fixed_window_hides_how_a_full_tcp_tunnel_starves_one_direction(lines
     assert (row["tcp_window_bytes"] == "") == is_free
 
 
-def test_a_tcp_tunnel_whose_timing_decides_how_far_one_direction_starves_is_skipped():
-    text = "cpu: pi4\ndirection: both\nproto: tcp\nrcvbuf: 131072\nlink_rate: [20mbit, 1gbit]"
+@pytest.mark.parametrize(("name", "size"), [("rcvbuf", 131072), ("txqueuelen", 40)])
+def test_a_tcp_tunnel_whose_timing_decides_how_far_one_direction_starves_is_skipped(name, size):
+    text = f"cpu: pi4\ndirection: both\nproto: tcp\n{name}: {size}\nlink_rate: [20mbit, 1gbit]"
     (full, with_room), _ = measured(StandIn(), text, expect=3)
-    assert (full["status"], "leave rcvbuf out" in full["note"], with_room["status"]) == ("skipped", True, "ok")
+    assert (full["status"], f"leave {name} out" in full["note"], with_room["status"]) == ("skipped", True, "ok")
 
 
 @pytest.mark.parametrize(

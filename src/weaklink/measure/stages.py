@@ -70,10 +70,11 @@ class Stages:
                 "with no delay, this loss or buffer leaves the rate to the box's own time for a packet, which cannot "
                 "be emulated. Give your line's link_delay"
             )
-        if tcp.blocks_reads(plan) and plan.case.rcvbuf:
+        small = ["rcvbuf"] if plan.case.rcvbuf else allowances.short_queues(plan.case)
+        if tcp.blocks_reads(plan) and small:
             raise Unsupported(
-                "over TCP with rcvbuf, one direction of a full link can starve the other, and the box's own timing "
-                "decides how far. Measure one direction at a time, or leave rcvbuf out"
+                f"over TCP with this {small[0]}, one direction of a full link can starve the other, and the box's own "
+                f"timing decides how far. Measure one direction at a time, or leave {small[0]} out"
             )
 
     def _with_its_call(self, on_an_open_link: Reading) -> Reading:
