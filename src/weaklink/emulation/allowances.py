@@ -256,10 +256,10 @@ def _overshoot_seconds(plan: Plan) -> float:
     if plan.case.traffic != "udp" or plan.case.proto != "tcp":
         return 0
     shapers = [each for way in plan.case.directions if (each := shaping(plan, sender(way))).queue_bytes]
-    queued = (8 * each.queue_bytes / each.bits_s for each in shapers)
-    return max(
-        (time_out_seconds(plan) + _RAMP_FIXED * min(each, _LONGEST_WINDOW_SECONDS) for each in queued), default=0
-    )
+    if not shapers:
+        return 0
+    queued = max(8 * each.queue_bytes / each.bits_s for each in shapers)
+    return time_out_seconds(plan) + _RAMP_FIXED * min(queued, _LONGEST_WINDOW_SECONDS)
 
 
 def patience_seconds(plan: Plan) -> float:

@@ -1,12 +1,11 @@
 """What a reading under quotas would have been on a steady host, and so what its CPUs carry."""
 
-from weaklink.cpu.work import TCP_HEADER
 from weaklink.emulation import allowances
 from weaklink.emulation.plan import Capacity
 from weaklink.measure import limits
 from weaklink.measure.reading import Reading
 from weaklink.scenario.case import other, sender
-from weaklink.scenario.framing import ETHERNET_HEADER_BYTES, tcp_packet_bytes
+from weaklink.scenario.framing import tcp_packet_bytes
 
 LARGEST_CORRECTION = 2.0  # either way; a larger one would be a guess
 _EDGES = 2  # a window has two
@@ -41,11 +40,11 @@ def _shaped_share(reading: Reading, direction: str) -> float:
     plan, node = reading.plan, sender(direction)
     if plan.limited or node not in limits.full_shapers(reading):
         return 1.0
-    left = reading.span.volume(plan.lane + node, "wan", sent=True)
     if plan.case.tunnels or plan.case.traffic != "tcp":
+        left = reading.span.volume(plan.lane + node, "wan", sent=True)
         share = left.bytes / max(1, reading.span.volume(plan.lane + other(node), "wan", sent=False).bytes)
     else:  # bundles are cut up on the way, so only their payload is the same at both ends
-        payload = left.bytes - (ETHERNET_HEADER_BYTES + TCP_HEADER) * left.packets
+        payload = reading.bare_tcp_payload_bytes(node)
         share = payload / max(1, reading.received_bits_s(direction) / 8 * reading.span.seconds)
     return share if share < _SURELY_HANDED_OVER else 1.0
 

@@ -51,12 +51,17 @@ class Reading:
         carried = [self.span.volume(host, "vpn", sent=sender(way) == node) for way in ways]
         return sum(volume.bytes - header * volume.packets for volume in carried)
 
+    def bare_tcp_payload_bytes(self, node: str) -> float:
+        """Returns what a node sent over the link, with no tunnel."""
+        volume = self.span.volume(self.plan.lane + node, "wan", sent=True)
+        return max(0, volume.bytes - (ETHERNET_HEADER_BYTES + TCP_HEADER) * volume.packets)
+
     def wire_bytes(self, node: str) -> float:
         """Returns what a node sent, as it would fill a real wire."""
         volume = self.span.volume(self.plan.lane + node, "wan", sent=True)
         if not self.plan.sends_bundles:
             return volume.bytes + (ETHERNET_WIRE_BYTES - ETHERNET_HEADER_BYTES) * volume.packets
-        payload = max(0, volume.bytes - (ETHERNET_HEADER_BYTES + TCP_HEADER) * volume.packets)
+        payload = self.bare_tcp_payload_bytes(node)
         frames = max(volume.packets, payload / (self.plan.case.path_mtu - TCP_HEADER))
         return payload + (TCP_HEADER + ETHERNET_WIRE_BYTES) * frames
 
