@@ -12,7 +12,7 @@ from readings import on_its_link, read
 from stand_in import BUSY, STEADY, Attempt, StandIn, in_turn
 
 from weaklink.cpu.predict import predict
-from weaklink.emulation.allowances import spare_buffer
+from weaklink.emulation.allowances import queue_packets, spare_buffer
 from weaklink.emulation.planning import unlimited_plan
 from weaklink.errors import Withheld
 from weaklink.measure.doubts import verify_trust
@@ -73,9 +73,10 @@ def test_no_quota_meets_what_its_pauses_would_upset(lines):
         ("cpu: host\nlink_rate: 10gbit", [True, False, False]),
     ],
 )
-def test_only_a_full_cpu_keeps_the_socket_that_the_labs_pauses_can_overflow(lines, spared):
+def test_only_a_full_cpu_keeps_the_queues_that_the_labs_pauses_can_overflow(lines, spared):
     measured(labs := StandIn(), f"{lines}\ncall: true\nrepeats: 2")
     assert [bool(spare_buffer(plan, "device")) for plan in labs.plans if not plan.limited] == spared
+    assert [queue_packets(plan) > 500 for plan in labs.plans if not plan.limited] == spared
 
 
 @pytest.mark.parametrize(("back_mbit_s", "is_given"), [(60, False), (90, True)])

@@ -121,6 +121,11 @@ def test_the_labs_own_queue_is_one_that_every_kernel_takes():
     assert allowances.queue_packets(on_its_link("link_delay: 100ms\nmssfix: 700", device=900)) == 32767
 
 
+@pytest.mark.parametrize(("lines", "packets"), [("proto: tcp", 500), ("txqueuelen: 200", 200)])
+def test_a_queue_that_decides_a_calls_delay_is_the_cases_own(lines, packets):
+    assert allowances.queue_packets(on_its_link(f"link_rate: 20mbit\ncall: true\n{lines}")) == packets
+
+
 def test_tcps_window_covers_the_path_and_every_queue_holds_it():
     near, crowd, far = planned(), planned("layout: server\ntunnels: 64"), on_its_link("link_delay: 50ms")
     assert (allowances.window_bytes(near), allowances.spare_buffer(near, "peer")) == (65535, None)

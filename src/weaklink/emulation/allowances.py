@@ -23,6 +23,7 @@ _SHORTEST_QUEUE_MARGIN = 1.25
 _PACKETS_IN_A_QUOTA = 1000  # at most, on a fast host
 _DEFAULT_BUFFER_PACKETS = 64  # what a default socket buffer surely holds
 _SPARE_BUFFER_BYTES = 2**24
+_SPARE_TUN_QUEUE = 5000  # packets; about the largest window that Linux gives TCP by itself
 _RAMP_FIXED = 5  # round trips until TCP is up to speed, with a fixed window
 _RAMP_FREE = 40  # and without
 _RAMP_TURNS = 3
@@ -179,7 +180,14 @@ def _packets_per_process(plan: Plan) -> int:
     return window_bytes(plan) * plan.flow_count // _processes(plan) // tcp_packet_bytes(plan.case)
 
 
+def _has_no_queue_before_openvpn(plan: Plan) -> bool:
+    """None belongs there, but the host pauses OpenVPN now and then. What piles up meanwhile must not be lost."""
+    return plan.case.proto != "tcp" and bool(plan.capacity or plan.expects_full_link)
+
+
 def queue_packets(plan: Plan) -> int:
+    if _has_no_queue_before_openvpn(plan) and fills_queues(plan):
+        return plan.case.txqueuelen or _SPARE_TUN_QUEUE
     ample = max(queues.DEFAULT_TUN_PACKETS, 2 * _packets_per_process(plan))
     return plan.case.txqueuelen or min(ample, _LONGEST_TUN_QUEUE)
 
@@ -189,7 +197,7 @@ def spare_buffer(plan: Plan, node: str) -> int | None:
     if plan.case.proto == "tcp":
         # A quota's pauses make Linux grow it for a second or so, and acknowledge every segment meanwhile.
         return max(2 * UNSCALED_WINDOW, in_each_tunnel_bytes(plan)) if plan.limited and not plan.case.call else None
-    if plan.capacity or plan.expects_full_link:  # no queue belongs before OpenVPN, but the host pauses it now and then
+    if _has_no_queue_before_openvpn(plan):
         return _SPARE_BUFFER_BYTES
     if plan.limited and plan.case.traffic == "udp" and _packets_at_once(plan.case) > _DEFAULT_BUFFER_PACKETS:
         return _SPARE_BUFFER_BYTES
