@@ -106,6 +106,13 @@ def test_what_tcp_holds_back_behind_a_loss_counts_when_it_crosses_the_link(hande
     assert sample_from(replace(reading, flows=[flow("send", handed_over)])).mbit_s == pytest.approx(expected, rel=0.01)
 
 
+@pytest.mark.parametrize(("loss", "expected"), [("0%", 2.8 * (OUTER_BYTES - 66) / PAYLOAD_BYTES), ("5%", 2.5)])
+def test_so_does_what_it_holds_back_on_the_bare_link_unless_that_may_be_lost(loss, expected):
+    (case,) = scenario(f"cpu: host\nlink_rate: 3mbit\ntunnels: 0\nlink_loss: {loss}").cases
+    reading = read(host_plan(predict(case)), 2.8, None)
+    assert sample_from(replace(reading, flows=[flow("send", 2.5)])).mbit_s == pytest.approx(expected)
+
+
 @pytest.mark.parametrize(("tunnels", "expected"), [(1, 90), (0, 90 * (OUTER_BYTES - 66) / PAYLOAD_BYTES)])
 def test_a_delay_line_that_catches_up_does_not_outrun_the_link(tunnels, expected):
     (case,) = scenario(f"cpu: host\nlink_rate: 100mbit\nlink_delay: 2ms\ntunnels: {tunnels}").cases

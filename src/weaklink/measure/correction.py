@@ -32,35 +32,34 @@ def correction(reading: Reading) -> float:
 
 def crossed_share(reading: Reading, direction: str) -> float:
     """Returns what crossed the link within the sample ÷ what iperf3 received."""
-    return _shaped_share(reading, direction) * _arrived_share(reading, direction)
-
-
-def _shaped_share(reading: Reading, direction: str) -> float:
-    """A delay line that fell behind catches up faster than the link, with what left the shaper before the sample."""
     plan, node = reading.plan, sender(direction)
-    if plan.limited or node not in limits.full_shapers(reading):
+    if plan.limited:
         return 1.0
-    if plan.case.tunnels or plan.case.traffic != "tcp":
-        left = reading.span.volume(plan.lane + node, "wan", sent=True)
-        share = left.bytes / max(1, reading.span.volume(plan.lane + other(node), "wan", sent=False).bytes)
-    else:  # bundles are cut up on the way, so only their payload is the same at both ends
-        payload = reading.bare_tcp_payload_bytes(node)
-        share = payload / max(1, reading.received_bits_s(direction) / 8 * reading.span.seconds)
+    is_shaped = node in limits.full_shapers(reading)
+    if plan.case.traffic != "tcp":
+        return _shaped_share(reading, node) if is_shaped else 1.0
+    if not plan.case.tunnels:  # bundles are cut up on the way, so only their payload is the same at both ends
+        return _tcp_share(reading, direction, reading.bare_tcp_payload_bytes(node)) if is_shaped else 1.0
+    arrived = _tcp_share(reading, direction, reading.payload_bytes(other(node), direction))
+    return arrived * (_shaped_share(reading, node) if is_shaped else 1.0)
+
+
+def _shaped_share(reading: Reading, node: str) -> float:
+    """A delay line that fell behind catches up faster than the link, with what left the shaper before the sample."""
+    left = reading.span.volume(reading.plan.lane + node, "wan", sent=True)
+    share = left.bytes / max(1, reading.span.volume(reading.plan.lane + other(node), "wan", sent=False).bytes)
     return share if share < _SURELY_HANDED_OVER else 1.0
 
 
-def _arrived_share(reading: Reading, direction: str) -> float:
+def _tcp_share(reading: Reading, direction: str, crossed_bytes: float) -> float:
     """TCP holds back what arrives behind a loss. It may hand that over just after the sample has begun, or ended."""
-    plan, received = reading.plan, reading.received_bits_s(direction)
-    if plan.limited or not plan.case.tunnels or plan.case.traffic != "tcp" or not received:
+    case, received_bytes = reading.plan.case, reading.received_bits_s(direction) / 8 * reading.span.seconds
+    if crossed_bytes < _SURELY_HANDED_OVER * received_bytes:
+        return crossed_bytes / received_bytes
+    # What was counted may also hold the other direction's SACK blocks, or what a bare link went on to lose.
+    if not received_bytes or case.direction == "both" or (case.link_loss.percent and not case.tunnels):
         return 1.0
-    receiver, received_bytes = other(sender(direction)), received / 8 * reading.span.seconds
-    crossed = reading.payload_bytes(receiver, direction)
-    if crossed < _SURELY_HANDED_OVER * received_bytes:
-        return crossed / received_bytes
-    if plan.case.direction == "both":  # what crossed then holds the other direction's SACK blocks too
-        return 1.0
-    share = (crossed - _bytes_of_no_use(reading, receiver)) / received_bytes
+    share = (crossed_bytes - _bytes_of_no_use(reading, other(sender(direction)))) / received_bytes
     return share if share > _SURELY_HELD_BACK else 1.0
 
 
