@@ -17,7 +17,10 @@ from weaklink.emulation.planning import unlimited_plan
 from weaklink.errors import Withheld
 from weaklink.measure.doubts import verify_trust
 from weaklink.measure.limits import bottleneck
+from weaklink.results.facts import ScenarioFacts
+from weaklink.results.sample import Sample
 from weaklink.results.store import read_run
+from weaklink.results.summary import CaseRecord, Noise, summarise
 from weaklink.tools.host_facts import Methods
 
 pytestmark = pytest.mark.usefixtures("no_charts")
@@ -49,6 +52,24 @@ def test_near_the_links_rate_the_slower_of_the_two_decides(link, limit, speed):
 def test_a_slow_cpu_leaves_a_slow_direction_its_rate():
     (row,), _ = measured(StandIn(), "cpu: pi4\nlink_rate: 300mbit/10mbit\ndirection: both")
     assert (float(row["send_mbit_s"]), rate(row)) == pytest.approx((9.07, 101), rel=0.07)
+
+
+@pytest.mark.parametrize(
+    ("lines", "rates", "given"),
+    [
+        ("link_rate: 300mbit/30mbit", (2.5, 263), (None, 263)),
+        ("link_rate: 30mbit/300mbit", (263, 2.5), (263, None)),
+        ("link_rate: 300mbit/30mbit", (14.5, 255), (14.5, 255)),
+        ("link_rate: 300mbit/30mbit", (6, 6), (6, 6)),
+        ("link_rate: 300mbit/30mbit\ntraffic: udp", (2.5, 263), (2.5, 263)),
+    ],
+)
+def test_the_little_that_acknowledgements_leave_of_a_direction_is_not_given(lines, rates, given):
+    (case,) = scenario(f"cpu: host\ndirection: both\n{lines}").cases
+    sample = Sample(mbit_s=sum(rates), send_mbit_s=rates[0], receive_mbit_s=rates[1], bottleneck="link")
+    result = summarise(CaseRecord(1, case, samples=[sample] * 3), Noise([]), ScenarioFacts(name="uneven"))
+    assert (result.send_mbit_s, result.receive_mbit_s, result.mbit_s) == (*given, pytest.approx(sum(rates)))
+    assert ("acknowledgements" in (result.note or "")) == (None in given)
 
 
 def test_a_cpu_with_much_to_spare_is_measured_once_and_one_without_every_time():

@@ -24,6 +24,8 @@ from weaklink.results.statistics import (
 from weaklink.scenario.case import NODES, Case
 
 _COUNTING_ERROR = 0.003  # iperf3 counts whole blocks, so a full link's samples can be equal and yet a little off
+_ACKS_CAN_FILL_HALF = 5  # the other direction's rate ÷ this one's link
+_SMALL_REMAINDER = 1 / 3  # of a direction's link
 
 
 @dataclass(slots=True)
@@ -118,6 +120,9 @@ def summarise(record: CaseRecord, noise: Noise, scenario: ScenarioFacts) -> Resu
         notes.append(f"the interval is wider than precision, {precision:g}%")
     if record.case.traffic != "ping":
         _add_rate(result, result.speed, samples)
+        if way := _crowded_out_direction(result):
+            setattr(result, f"{way}_mbit_s", None)
+            notes.append(f"no {way}_mbit_s: the other direction's acknowledgements leave too little of that link")
         if result.rate < (min_mbit_s or 0):
             result.status = "failed"
             notes.insert(0, f"{result.rate:.1f} Mbit/s is below min_mbit_s, {min_mbit_s:g}")
@@ -128,6 +133,17 @@ def summarise(record: CaseRecord, noise: Noise, scenario: ScenarioFacts) -> Resu
 def _are_most(values: Sequence[float], samples: Sequence[Sample]) -> bool:
     """Where most samples leave a figure out, those that give it are the odd ones."""
     return 2 * len(values) > len(samples)
+
+
+def _crowded_out_direction(result: Result) -> str | None:
+    """A few acknowledgements more or fewer can halve what they leave over, and the box's timing decides how many."""
+    link, sent, received = result.case.link_rate, result.send_mbit_s, result.receive_mbit_s
+    if not link or sent is None or received is None or not result.case.has_tcp:
+        return None
+    for way, rate, link_rate, back in (("send", sent, link.up, received), ("receive", received, link.down, sent)):
+        if rate < _SMALL_REMAINDER * link_rate and back > _ACKS_CAN_FILL_HALF * link_rate:
+            return way
+    return None
 
 
 def _link_ceiling(result: Result, samples: Sequence[Sample]) -> float:
