@@ -186,9 +186,8 @@ def _has_no_queue_before_openvpn(plan: Plan) -> bool:
 
 
 def queue_packets(plan: Plan) -> int:
-    if _has_no_queue_before_openvpn(plan) and fills_queues(plan):
-        return plan.case.txqueuelen or _SPARE_TUN_QUEUE
-    ample = max(queues.DEFAULT_TUN_PACKETS, 2 * _packets_per_process(plan))
+    needs_spare = _has_no_queue_before_openvpn(plan) and fills_queues(plan)
+    ample = _SPARE_TUN_QUEUE if needs_spare else max(queues.DEFAULT_TUN_PACKETS, 2 * _packets_per_process(plan))
     return plan.case.txqueuelen or min(ample, _LONGEST_TUN_QUEUE)
 
 

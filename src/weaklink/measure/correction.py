@@ -35,13 +35,14 @@ def crossed_share(reading: Reading, direction: str) -> float:
     plan, node = reading.plan, sender(direction)
     if plan.limited:
         return 1.0
-    is_shaped = node in limits.full_shapers(reading)
-    if plan.case.traffic != "tcp":
-        return _shaped_share(reading, node) if is_shaped else 1.0
-    if not plan.case.tunnels:  # bundles are cut up on the way, so only their payload is the same at both ends
+    is_shaped, is_tcp = node in limits.full_shapers(reading), plan.case.traffic == "tcp"
+    if (
+        is_tcp and not plan.case.tunnels
+    ):  # bundles are cut up on the way, so only their payload is the same at both ends
         return _tcp_share(reading, direction, reading.bare_tcp_payload_bytes(node)) if is_shaped else 1.0
-    arrived = _tcp_share(reading, direction, reading.payload_bytes(other(node), direction))
-    return arrived * (_shaped_share(reading, node) if is_shaped else 1.0)
+    shaped = _shaped_share(reading, node) if is_shaped else 1.0
+    arrived = _tcp_share(reading, direction, reading.payload_bytes(other(node), direction)) if is_tcp else 1.0
+    return shaped * arrived
 
 
 def _shaped_share(reading: Reading, node: str) -> float:
