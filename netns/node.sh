@@ -1,10 +1,10 @@
 #!/bin/sh
-# Usage: node.sh HERE THERE DEV DEVICES PATHS MTU QUEUE BOND [LAN_PID]
+# Usage: node.sh HERE THERE DEV DEVICES PATHS MTU QUEUE BOND [BUCKET [LAN_PID]]
 # Wires a node afresh: DEVICES tunnel devices of type DEV (tun or tap) that carry PATHS paths.
-# Path i joins 10.HERE.i.2 to 10.THERE.i.2. BOND is yes or no. With LAN_PID the node is a router
-# for the LAN host that this process lives in; a tap is then bridged to the LAN.
+# Path i joins 10.HERE.i.2 to 10.THERE.i.2. BOND is yes or no. BUCKET is empty, or tbf's options for each device.
+# With LAN_PID the node is a router for the LAN host that this process lives in; a tap is then bridged to the LAN.
 set -eu
-here=$1 there=$2 dev=$3 devices=$4 paths=$5 mtu=$6 queue=$7 bond=$8 lan_pid=${9:-}
+here=$1 there=$2 dev=$3 devices=$4 paths=$5 mtu=$6 queue=$7 bond=$8 bucket=${9:-} lan_pid=${10:-}
 
 # Everything made here is in one group, which the kernel deletes in a single step.
 made=$(ip -o link show group 7)
@@ -31,6 +31,9 @@ done | ip -batch - || {
     exit 3
 }
 
+if [ -n "$bucket" ]; then
+    seq -f "qdisc add dev vpn%g root tbf $bucket" 0 $((devices - 1)) | tc -batch -
+fi
 if [ "$bond" = yes ]; then
     sh "$(dirname "$0")/bond.sh" "$devices" "$mtu"
 fi

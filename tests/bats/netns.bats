@@ -61,11 +61,18 @@ wire() { inside "$1" sh "$ROOT/netns/$2" "${@:3}"; }
 }
 
 @test "node.sh routes each path through its tunnel, and wires afresh" {
-    wire "$near" node.sh 1 2 tun 2 2 1500 500 no "$far"
+    wire "$near" node.sh 1 2 tun 2 2 1500 500 no "" "$far"
     [[ $(inside "$near" ip route get 10.2.1.2) == *"dev vpn1"* ]]
-    wire "$near" node.sh 1 2 tun 1 1 1400 500 no "$far"
+    wire "$near" node.sh 1 2 tun 1 1 1400 500 no "" "$far"
     run ! inside "$near" ip link show vpn1
     [[ $(inside "$near" ip link show vpn0) == *"mtu 1400"* ]]
+}
+
+@test "node.sh holds each tunnel to a rate, until it wires afresh" {
+    wire "$near" node.sh 1 2 tun 2 2 1500 500 no "rate 20000000bit burst 16000 limit 100000"
+    [ "$(inside "$near" tc qdisc show | grep -c 'tbf.*dev vpn.*rate 20Mbit')" -eq 2 ]
+    wire "$near" node.sh 1 2 tun 2 2 1500 500 no
+    [[ $(inside "$near" tc qdisc show) != *tbf* ]]
 }
 
 @test "node.sh gives a very long queue, or says that the kernel will not" {
@@ -79,7 +86,7 @@ wire() { inside "$1" sh "$ROOT/netns/$2" "${@:3}"; }
 }
 
 @test "bond.sh joins taps, and node.sh bridges the bond to the LAN" {
-    run -0 wire "$near" node.sh 1 2 tap 3 1 1500 500 yes "$far"
+    run -0 wire "$near" node.sh 1 2 tap 3 1 1500 500 yes "" "$far"
     [[ $output =~ ^bond:\ (kernel|nftables)$ ]]
     [[ $(inside "$near" ip link show bond) == *"master br-bond"* ]]
 }

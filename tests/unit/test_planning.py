@@ -1,5 +1,7 @@
 """The host costs 10 ns a byte, so a CPU that manages 100 Mbit/s, at 80 ns a byte, is an eighth of a host core."""
 
+import math
+
 import pytest
 from helpers import scenario
 from hypothesis import given, strategies
@@ -228,3 +230,21 @@ def test_udp_through_a_tunnel_over_tcp_is_sampled_after_its_first_losses():
     """Sooner, eight tunnels read up to a tenth low."""
     over_tcp, over_udp = (on_its_link(f"link_rate: 30mbit\ntraffic: udp\nproto: {each}") for each in ("tcp", "udp"))
     assert allowances.warm_up_seconds(over_tcp) > 0.4 > 0.1 > allowances.warm_up_seconds(over_udp)
+
+
+@pytest.mark.parametrize(
+    ("lines", "mbit_s"),
+    [
+        ("tunnels: 2\nlink_loss: 0.5%", 100),
+        ("tunnels: 2\ntxqueuelen: 20", 100),
+        ("tunnels: 2\nlink_loss: 0.5%\nlink_rate: 150mbit", 100),
+        ("tunnels: 2\nlink_loss: 0.5%\ndirection: both", 50),
+        ("tunnels: 2\nlink_loss: 0.5%\ntraffic: udp", math.inf),
+        ("tunnels: 2\nlink_loss: 0.5%\nlayout: server", math.inf),
+        ("tunnels: 2\nlink_delay: 10ms", math.inf),
+        ("link_loss: 0.5%", math.inf),
+    ],
+)
+def test_no_tunnel_gets_the_core_of_one_that_waits_after_a_loss(lines, mbit_s):
+    shaping = allowances.core_shaping(on_its_link(lines, device=200), "device")
+    assert shaping.bits_s / 1e6 == pytest.approx(1.08 * mbit_s, rel=0.05)  # with its headers

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from weaklink.emulation import queues, tcp
 from weaklink.emulation.plan import Plan
 from weaklink.scenario.case import NODES, Case, sender
-from weaklink.scenario.framing import DEFAULT_TUN_MTU, outer_bytes, tcp_packet_bytes
+from weaklink.scenario.framing import DEFAULT_TUN_MTU, inner_bytes_per_byte, packets_per_datagram, tcp_packet_bytes
 from weaklink.tools.iperf3 import UDP_BURST
 
 # Fits a default UDP socket buffer, so that TCP fills the tunnel without losses that a stall would cause.
@@ -36,6 +36,7 @@ _PATIENCE_WITH_LOSS = 3  # times as long
 _BURST_PERIODS = 1.2  # the shaper's bucket, under a quota
 _BURST_SECONDS = 0.005  # and without
 _FRAME_SLACK_BYTES = 100
+_CORE_HEADROOM = 1.03  # so that the shaper on the link is still the full one, while no tunnel waits
 _LEAST_TIME_OUT_SECONDS = 0.2  # Linux's
 _TIME_OUT_PERIODS = 4
 _LARGE_BLOCK = 32768
@@ -79,8 +80,7 @@ def _packets_at_once(case: Case) -> float:
     flows = case.streams * case.clients_each
     if not case.datagram_bytes:
         return min(_MOST_FULL_WINDOWS, flows) * UNSCALED_WINDOW / tcp_packet_bytes(case)
-    largest = min(case.path_mtu, outer_bytes(case, case.tun_mtu or DEFAULT_TUN_MTU))
-    return flows * UDP_BURST * math.ceil(case.datagram_bytes / largest)
+    return flows * UDP_BURST * packets_per_datagram(case)
 
 
 def fills_queues(plan: Plan) -> bool:
@@ -89,6 +89,7 @@ def fills_queues(plan: Plan) -> bool:
     Both ways on an uneven link, each direction's acknowledgements wait in the other's queue. Any window that the lab
     fixed would then decide how they share it. Any would also overflow a short queue, or scramble a bond's order.
     On `host` and in a bond, TCP has windows of its own, and so needs that wait on an even link too.
+    Datagrams in fragments need it as well, since their rate falls once the queue is full.
     """
     slower, faster = sorted(plan.link_bits_s.values())
     is_both_ways = plan.case.direction == "both" and plan.case.traffic == "tcp"
@@ -96,7 +97,8 @@ def fills_queues(plan: Plan) -> bool:
     must_settle = is_both_ways and (has_own_windows or faster > _EVEN_WITHIN * slower or tcp.blocks_reads(plan))
     is_long_bond = _is_free_bond(plan) and plan.round_trip_seconds > 0
     meets_a_short_queue = plan.case.traffic == "tcp" and bool(short_queues(plan.case))
-    return plan.case.call or must_settle or is_long_bond or meets_a_short_queue
+    wastes_fragments = queues.chances_to_be_dropped(plan) > 1
+    return plan.case.call or must_settle or is_long_bond or meets_a_short_queue or wastes_fragments
 
 
 def _is_free_bond(plan: Plan) -> bool:
@@ -215,6 +217,27 @@ def shaping(plan: Plan, node: str) -> Shaping:
     if not plan.case.link_queue or plan.is_shaped_as_cpu(node):
         queue = max(queue, window_bytes(plan) * plan.flow_count * _HEADROOM)
     return Shaping(8 * bytes_s, round(min(burst, _LARGEST_BURST)), round(min(queue, _LARGEST_LINK_QUEUE)))
+
+
+def core_shaping(plan: Plan, node: str) -> Shaping:
+    """Of what enters each of a node's tunnels, where one shaper stands in for several cores.
+
+    While one tunnel's TCP waits after a loss, the others could take its share of that shaper, but not its core.
+    """
+    case = plan.case
+    can_wait = case.has_tcp and (case.link_loss.percent or short_queues(case))
+    if not (plan.capacity and can_wait and node in plan.capacity.wire_ratio):
+        return Shaping()
+    busy_cores = min(case.processes(plan.capacity.node), plan.nodes[plan.capacity.node].cores)
+    if busy_cores < 2:
+        return Shaping()
+    payload_bits_s = plan.expected_bits_s
+    if plan.is_shaped_as_cpu(node):
+        payload_bits_s = min(payload_bits_s, plan.link_bits_s[node] / plan.capacity.wire_ratio[node])
+    bits_s = payload_bits_s / busy_cores * inner_bytes_per_byte(case) * _CORE_HEADROOM
+    packet_bytes = (case.tun_mtu or DEFAULT_TUN_MTU) + _FRAME_SLACK_BYTES
+    queue_bytes = max(queues.bytes_before_cpu(plan, node), 2 * packet_bytes)
+    return Shaping(bits_s, round(bits_s / 8 * _BURST_SECONDS + packet_bytes), round(queue_bytes))
 
 
 def time_out_seconds(plan: Plan) -> float:

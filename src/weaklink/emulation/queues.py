@@ -50,12 +50,17 @@ def _packets_before_cpu(plan: Plan, node: str) -> float:
     return given.get("rcvbuf", _DEFAULT_BUFFER_BYTES / _BUFFER_BYTES_PER_PACKET)
 
 
+def bytes_before_cpu(plan: Plan, node: str) -> float:
+    """For each process."""
+    return _packets_before_cpu(plan, node) * _PACKET_BYTES
+
+
 def line_bytes(plan: Plan, node: str) -> float:
     """What the shaper buffers of all that a node sends."""
     case, real_bytes_s = plan.case, plan.link_bits_s[node] * plan.time_scale / 8
     fewest = _FEWEST_PACKETS * (case.path_mtu + _PACKET_BYTES / 10)
     if plan.capacity and plan.is_shaped_as_cpu(node):
-        return max(_packets_before_cpu(plan, node) * case.processes(plan.capacity.node) * _PACKET_BYTES, fewest)
+        return max(bytes_before_cpu(plan, node) * case.processes(plan.capacity.node), fewest)
     if case.link_queue:
         return max(real_bytes_s * case.link_queue.seconds, fewest)
     return max(real_bytes_s * _LINE_SECONDS, _SMALLEST_LINE_BYTES)
@@ -68,6 +73,15 @@ def line_holds_no_whole_packet(case: Case) -> bool:
     mbit_s = min(case.link_rate.up if way == "send" else case.link_rate.down for way in case.directions)
     held = max(mbit_s * 1e6 / 8 * case.link_queue.seconds, _FEWEST_PACKETS * case.path_mtu)
     return held < _WITH_HEADERS * framing.full_packet_bytes(case)
+
+
+def chances_to_be_dropped(plan: Plan) -> int:
+    """Of a datagram, at a full shaper. That drops single fragments, and the rest then cross the link for nothing."""
+    case = plan.case
+    is_shaped = any(math.isfinite(plan.link_bits_s[sender(way)]) for way in case.directions)
+    if plan.limited or case.has_tcp or not (case.datagram_bytes and is_shaped):
+        return 1
+    return framing.packets_per_datagram(case, plan.packed_share)
 
 
 def queueing(plan: Plan, node: str) -> str:
@@ -85,7 +99,7 @@ def held_seconds(plan: Plan, direction: str) -> float:
     if math.isinf(bits_s):
         return 0
     if plan.limited:
-        return 8 * _PACKET_BYTES * _packets_before_cpu(plan, node) / bits_s
+        return 8 * bytes_before_cpu(plan, node) / bits_s
     is_managed = queueing(plan, node) != "fifo"
     held = 2 * codel_target_seconds(plan, node) if is_managed else 8 * line_bytes(plan, node) / plan.link_bits_s[node]
     if plan.case.proto != "tcp":
@@ -133,7 +147,7 @@ def _length_shows(plan: Plan, way: str) -> bool:
 def _filling_seconds(plan: Plan, way: str) -> float:
     held, round_trip = held_seconds(plan, way), plan.round_trip_seconds
     if not plan.case.has_tcp:
-        return held / _UDP_SURPLUS
+        return held / _UDP_SURPLUS * chances_to_be_dropped(plan)
     until_full = _growing_seconds(plan, way, _full_round_trip_seconds(plan))
     if _length_shows(plan, way):
         return until_full

@@ -27,10 +27,17 @@ def node_arguments(plan: Plan, pids: Mapping[str, int]) -> Arguments:
         plan.lane + node: (
             *(SIDE[node], SIDE[other(node)], case.dev or "tun", case.processes(node), case.paths, mtu),
             *(allowances.queue_packets(plan), "yes" if case.layout == "bond" else "no"),
+            _token_bucket(allowances.core_shaping(plan, node)),
             *([pids[plan.traffic_slot(node)]] if case.role == "router" else []),
         )
         for node in NODES
     }
+
+
+def _token_bucket(shaping: allowances.Shaping) -> str:
+    if math.isinf(shaping.bits_s):
+        return ""
+    return f"rate {shaping.bits_s:.0f}bit burst {shaping.burst_bytes} limit {shaping.queue_bytes}"
 
 
 def path_steps(plan: Plan, *, with_loss: bool) -> Iterator[Step]:

@@ -1,5 +1,6 @@
 """How large a tunnel's packets are, by OpenVPN 2.6's own rules (options.c, mss.c and mtu.c), over IPv4."""
 
+import math
 from dataclasses import dataclass
 
 from weaklink.scenario.algorithms import DIGEST_BYTES, NONE, has_64_bit_block, is_aead
@@ -7,8 +8,10 @@ from weaklink.scenario.case import Case
 from weaklink.scenario.settings import size_and_word
 
 DEFAULT_TUN_MTU = 1500
+IP_BYTES = 20
 UDP_AND_IP_BYTES = 28
 TCP_AND_IP_BYTES = 40  # without options
+_TIMESTAMP_BYTES = 12
 ETHERNET_WIRE_BYTES = 38  # with preamble, checksum and gap
 _DEFAULT_MSSFIX = 1492
 ETHERNET_HEADER_BYTES = 14
@@ -85,6 +88,13 @@ def full_packet_bytes(case: Case) -> int:
     return case.datagram_bytes + UDP_AND_IP_BYTES if case.datagram_bytes else tcp_packet_bytes(case)
 
 
+def inner_bytes_per_byte(case: Case) -> float:
+    """Returns what enters the tunnel for each byte of payload."""
+    packet = full_packet_bytes(case)
+    payload = case.datagram_bytes or packet - TCP_AND_IP_BYTES - _TIMESTAMP_BYTES
+    return (packet + (ETHERNET_HEADER_BYTES if case.dev == "tap" else 0)) / payload
+
+
 def outer_bytes(case: Case, inner_bytes: int) -> int:
     """Returns the largest IP packet that OpenVPN makes of one that it cannot compress, before the kernel cuts it."""
     if not case.tunnels:
@@ -98,3 +108,21 @@ def outer_bytes(case: Case, inner_bytes: int) -> int:
         return whole
     size, word = size_and_word(case.fragment)
     return min(whole, size if word == "mtu" else size + framing.transport)
+
+
+def packets_per_datagram(case: Case, packed_share: float = 1) -> int:
+    """Returns about how many cross the link for each. The tunnel's MTU, `fragment` and the path may each cut it."""
+    inner_mtu = (case.tun_mtu or DEFAULT_TUN_MTU) if case.tunnels else case.path_mtu
+    count = 0
+    for piece in _cut(full_packet_bytes(case), inner_mtu):
+        packed = round(piece * packed_share)
+        whole, largest = outer_bytes(case.but(fragment=None), packed), outer_bytes(case, packed)
+        parts = math.ceil(whole / largest)
+        count += parts * len(_cut(math.ceil(whole / parts), case.path_mtu))
+    return count
+
+
+def _cut(packet_bytes: int, mtu: int) -> list[int]:
+    """Returns the sizes of an IP packet's fragments."""
+    full_ones, rest = divmod(packet_bytes - IP_BYTES, mtu - IP_BYTES)
+    return [mtu] * full_ones + ([rest + IP_BYTES] if rest else [])
