@@ -115,6 +115,12 @@ def test_udp_flows_start_on_a_very_lossy_link(netns):
     assert float(row["loss_percent"]) > 20
 
 
+@pytest.mark.slow
+def test_long_datagrams_of_text_do_not_crash_iperf3_and_lose_little_to_their_fragments(netns):
+    (row,), _ = measured(netns, "cpu: host\ntraffic: udp\ndatagram_bytes: 9000\npayload: text\nlink_rate: 50mbit")
+    assert 35 < rate(row) < 45
+
+
 def test_a_server_a_bond_and_loss_in_containers(docker):
     rows, _ = measured(
         docker,

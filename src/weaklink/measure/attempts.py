@@ -66,9 +66,12 @@ def take_reading(
             continue
         verify(reading)
         verify_trust(reading)
+        if is_udp and not overload.is_near_enough(reading):
+            discard(reading)
+            raise Withheld(
+                "no steady rate was found for this UDP load. Stop other work, or give smaller datagram_bytes"
+            )
         remarks = list(reading.remarks)
-        if is_udp and not overload.is_settled(reading):
-            remarks.append("the UDP load did not settle near 1.2 times overload")
         if seconds and length > seconds:
             remarks.append(f"{seconds:g} s is too short for this case, so its samples are longer")
         return replace(reading, remarks=remarks)

@@ -8,7 +8,7 @@ from weaklink import interruption
 from weaklink.emulation import allowances, tcp
 from weaklink.emulation.layout import flow_address
 from weaklink.emulation.plan import Plan
-from weaklink.errors import RetryableError, SampleError
+from weaklink.errors import RetryableError, SampleError, Unsupported
 from weaklink.lab.running import Lab, Launch, Process
 from weaklink.measure.stalls import Stall
 from weaklink.scenario.case import other, sender
@@ -20,6 +20,7 @@ _USUAL_START_SECONDS = 0.2  # only after this is it worth looking for a dead pro
 _FEW_FLOWS = 2  # the processes of more take a noticeable time to end, one after another
 # Writes whole blocks, for ever: iperf3 stops at end of file, and shrinks its block after a short read.
 _FEEDER = 'exec >"$1"; while dd if="$2" bs="$3" count="$4" status=none; do :; done'
+_WHOLE_IN_A_PIPE_BYTES = 4096  # a longer datagram may be read in part, and iperf3 then crashes
 
 
 class Flows:
@@ -27,6 +28,13 @@ class Flows:
         on_the_nodes = plan.case.role == "endpoint"  # so from the image under test
         self._version = iperf3.parse_version(lab.tools(lab.build_of(plan) if on_the_nodes else None).iperf3 or "")
         self._reads_files = iperf3.reads_payload_files(self._version, plan.case.traffic)
+        if self._reads_files and plan.payload.content and (plan.case.datagram_bytes or 0) > _WHOLE_IN_A_PIPE_BYTES:
+            if plan.case.compresses:
+                raise Unsupported(
+                    f"this iperf3 cannot put such a payload in datagrams of over {_WHOLE_IN_A_PIPE_BYTES} bytes. "
+                    "Give smaller datagram_bytes"
+                )
+            self._reads_files = False  # only a compressor could tell
         self._longest_seconds = round(longest_seconds)  # a flow that nobody stops ends by itself
         self._lab, self._plan, self._case = lab, plan, plan.case
         self.processes: list[Process] = []
@@ -68,7 +76,8 @@ class Flows:
             datagram_bytes=case.datagram_bytes,
             offered_bits_s=plan.offered_bits_s.get(direction, 0) / case.paths,
             buffer_bytes=buffer,
-            in_bursts=not (plan.capacity or case.impaired),  # they keep CPU time steady, but overflow a short queue
+            # They keep CPU time steady, but overflow a short queue, and would be a call's jitter in a full one.
+            in_bursts=not (plan.capacity or case.impaired or (case.link_rate and not plan.limited)),
             congestion_control=tcp.congestion_control(plan),
             tcp_block_bytes=allowances.block_bytes(plan, direction),
             payload_file=payload_file if self._reads_files else None,

@@ -3,11 +3,15 @@
 import math
 from dataclasses import replace
 
+from weaklink.emulation import queues
 from weaklink.emulation.plan import Plan
+from weaklink.measure import limits
 from weaklink.measure.reading import Reading
+from weaklink.scenario import framing
 from weaklink.scenario.case import sender
 
 _OVERLOAD, _LEAST_OVERLOAD, _MOST_OVERLOAD = 1.2, 1.05, 1.5  # sent ÷ received: the aim, and what is accepted
+_SLACK_WITH_FRAGMENTS = 0.08  # there, the rate falls as the overload grows
 _FIRST_GUESS_BITS_S = 200e6  # where no profile says what to expect
 _FRAMING_BYTES = 110  # about what the tunnel and the link add to a datagram
 _SENDER_KEPT_UP = 0.93  # of the rate that it was asked for
@@ -18,10 +22,13 @@ def with_first_offer(plan: Plan) -> Plan:
     case = plan.case
     if not (size := case.datagram_bytes):
         return plan
-    share = (_FIRST_GUESS_BITS_S if math.isinf(plan.expected_bits_s) else plan.expected_bits_s) / len(case.directions)
-    payload_per_wire_bit = size / (size * plan.packed_share + _FRAMING_BYTES)
+    pieces = queues.chances_to_be_dropped(plan)
+    is_blind = math.isinf(plan.expected_bits_s) and pieces == 1
+    share = (_FIRST_GUESS_BITS_S if is_blind else plan.expected_bits_s) / len(case.directions)
+    payload_per_wire_bit = size / (size * plan.packed_share + pieces * _FRAMING_BYTES)
     offer = {
-        way: _OVERLOAD * min(share, plan.link_bits_s[sender(way)] * payload_per_wire_bit) for way in case.directions
+        way: _OVERLOAD ** (1 / pieces) * min(share, plan.link_bits_s[sender(way)] * payload_per_wire_bit)
+        for way in case.directions
     }
     return replace(plan, offered_bits_s=offer, twin=plan.twin and with_first_offer(plan.twin))
 
@@ -30,18 +37,34 @@ def with_next_offer(reading: Reading) -> Plan:
     """Both directions draw on one CPU, so they move together."""
     offered, factor = reading.plan.offered_bits_s, 1.0
     if wants_more(reading):
-        factor = _STEP_UP_NEAR if math.isfinite(reading.plan.expected_bits_s) else _STEP_UP_BLIND
+        factor = _step_up(reading.plan)
     elif _overload(reading) >= _LEAST_OVERLOAD:
-        factor = max(
-            1 / _LARGEST_STEP_DOWN, reading.sent_bits_s() / sum(offered.values()) / _overload(reading) * _OVERLOAD
-        )
+        step = (_OVERLOAD / _overload(reading)) ** (1 / _chances_to_be_dropped(reading))
+        factor = max(1 / _LARGEST_STEP_DOWN, reading.sent_bits_s() / sum(offered.values()) * step)
     offer = {way: rate * factor for way, rate in offered.items()}
     return replace(reading.plan, offered_bits_s=offer, twin=with_next_offer(reading.twin) if reading.twin else None)
 
 
+def _step_up(plan: Plan) -> float:
+    if (pieces := queues.chances_to_be_dropped(plan)) > 1:  # the first offer was near the shaper's rate
+        return float(_OVERLOAD ** (1 / pieces))
+    return _STEP_UP_NEAR if math.isfinite(plan.expected_bits_s) else _STEP_UP_BLIND
+
+
+def _chances_to_be_dropped(reading: Reading) -> int:
+    return queues.chances_to_be_dropped(reading.plan) if limits.full_shapers(reading) else 1
+
+
 def _overload(reading: Reading) -> float:
-    surviving = 1 - reading.plan.case.link_loss.percent / 100
-    return reading.sent_bits_s() * surviving / max(1, reading.received_bits_s())
+    return reading.sent_bits_s() * _surviving_share(reading.plan) / max(1, reading.received_bits_s())
+
+
+def _surviving_share(plan: Plan) -> float:
+    """Of the datagrams, after the link's own loss. A tunnel over TCP sends those again."""
+    case = plan.case
+    if case.proto == "tcp":
+        return 1
+    return (1 - case.link_loss.percent / 100) ** framing.packets_per_datagram(case, plan.packed_share)
 
 
 def wants_more(reading: Reading) -> bool:
@@ -51,4 +74,11 @@ def wants_more(reading: Reading) -> bool:
 
 
 def is_settled(reading: Reading) -> bool:
+    """Whether another try could do no better."""
+    if _chances_to_be_dropped(reading) > 1 and _overload(reading) >= _LEAST_OVERLOAD:
+        return abs(_overload(reading) - _OVERLOAD) <= _SLACK_WITH_FRAGMENTS
+    return is_near_enough(reading)
+
+
+def is_near_enough(reading: Reading) -> bool:
     return _overload(reading) <= _MOST_OVERLOAD and not wants_more(reading)

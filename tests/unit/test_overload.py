@@ -1,0 +1,66 @@
+"""The search for the UDP load that overloads a case a little."""
+
+from dataclasses import replace
+
+import pytest
+from helpers import measured, scenario
+from readings import flow, on_its_link, read
+from stand_in import Attempt, StandIn
+
+from weaklink.emulation.allowances import fills_queues
+from weaklink.measure import overload
+from weaklink.scenario.framing import packets_per_datagram
+
+pytestmark = pytest.mark.usefixtures("no_charts")
+
+
+@pytest.mark.parametrize(
+    ("lines", "packets"),
+    [
+        ("datagram_bytes: 1400", 1),
+        ("datagram_bytes: 1400\nfragment: 1000", 2),
+        ("datagram_bytes: 3000\npath_mtu: 9000", 3),
+        ("datagram_bytes: 3000", 5),  # the two full ones outgrow the path
+        ("datagram_bytes: 3000\ntun_mtu: 6000", 3),
+        ("datagram_bytes: 3000\ntunnels: 0", 3),
+    ],
+)
+def test_a_datagram_is_cut_by_the_tunnel_and_then_by_the_path(lines, packets):
+    (case,) = scenario(f"cpu: host\ntraffic: udp\n{lines}").cases
+    assert packets_per_datagram(case) == packets
+
+
+def offered(plan, sent_mbit_s, received_mbit_s, crossed_mbit_s):
+    plan = replace(plan, offered_bits_s={"send": sent_mbit_s * 1e6})
+    return replace(read(plan, crossed_mbit_s, None), flows=[flow("send", received_mbit_s, sent_mbit_s)])
+
+
+def test_a_load_whose_fragments_halve_the_rate_is_not_cut_below_the_links():
+    """The rates are those of a real lab, in which 4.85 Mbit/s was 1.2 times overload, and 4.4 lost nothing."""
+    plan = on_its_link("traffic: udp\ndatagram_bytes: 3000\npath_mtu: 9000\nlink_rate: 5mbit")
+    assert overload.with_next_offer(offered(plan, 5.78, 2.84, 4.5)).offered_bits_s["send"] == pytest.approx(
+        4.85e6, 0.01
+    )
+    settled = [overload.is_settled(offered(plan, *rates, 4.5)) for rates in ((4.85, 4.04), (5.06, 3.66))]
+    assert settled == [True, False]
+
+
+def test_fragments_that_the_link_lost_are_no_sign_of_overload():
+    plan = on_its_link("traffic: udp\ndatagram_bytes: 3000\nlink_loss: 2%")
+    assert overload.wants_more(offered(plan, 10, 10 * 0.98**5, 10))
+
+
+def test_a_load_that_never_settles_gives_no_figure():
+    def cliff(plan, _build):
+        return Attempt(speed=10 if plan.offered_bits_s["send"] < 1e9 else 0.01)
+
+    (row,), _ = measured(StandIn(cliff), "cpu: host\ntraffic: udp", expect=3)
+    assert (row["status"], row["mbit_s"], "no steady rate" in row["note"]) == ("skipped", "", True)
+
+
+@pytest.mark.parametrize(
+    ("lines", "waits"), [("", False), ("fragment: 1000", True), ("tun_mtu: 900\nproto: tcp", False)]
+)
+def test_datagrams_in_fragments_are_measured_once_the_lines_queue_is_full(lines, waits):
+    plan = on_its_link(f"traffic: udp\ndatagram_bytes: 1400\nlink_rate: 5mbit\n{lines}")
+    assert fills_queues(plan) == waits
