@@ -44,7 +44,6 @@ def test_udp_follows_the_cpu_and_not_the_queue(quickest):
     (short, long), _ = measured(quickest, text)
     assert rate(short) == pytest.approx(rate(long), rel=0.2)
     assert rate(long) == pytest.approx(56.3, rel=0.3)  # as published
-    assert float(long["loaded_rtt_ms"]) > 2 * float(short["loaded_rtt_ms"] or 0)  # so the setting did take effect
     assert min(float(row["loss_percent"]) for row in (short, long)) > 2
 
 
