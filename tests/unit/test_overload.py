@@ -7,9 +7,13 @@ from helpers import measured, scenario
 from readings import flow, on_its_link, read
 from stand_in import Attempt, StandIn
 
+from weaklink.cpu.predict import predict
 from weaklink.emulation.allowances import fills_queues
+from weaklink.emulation.planning import unlimited_plan
+from weaklink.errors import RetryableError
 from weaklink.measure import overload
 from weaklink.scenario.framing import packets_per_datagram
+from weaklink.tools.iperf3 import parse_report
 
 pytestmark = pytest.mark.usefixtures("no_charts")
 
@@ -64,3 +68,15 @@ def test_a_load_that_never_settles_gives_no_figure():
 def test_datagrams_in_fragments_are_measured_once_the_lines_queue_is_full(lines, waits):
     plan = on_its_link(f"traffic: udp\ndatagram_bytes: 1400\nlink_rate: 5mbit\n{lines}")
     assert fills_queues(plan) == waits
+
+
+def test_small_datagrams_do_not_begin_with_a_flood():
+    (case,) = scenario("cpu: host\ntraffic: udp\ndatagram_bytes: 200").cases
+    plan = overload.with_first_offer(unlimited_plan(predict(case)))
+    assert plan.offered_bits_s["send"] / 8 / 200 < 25_000
+
+
+def test_a_flow_whose_opening_datagram_was_lost_is_tried_again():
+    report = '{"start": {"connected": []}, "intervals": [], "error": "interrupt - the client has terminated"}'
+    with pytest.raises(RetryableError, match="hung while starting"):
+        parse_report(report)

@@ -12,7 +12,8 @@ from weaklink.scenario.case import sender
 
 _OVERLOAD, _LEAST_OVERLOAD, _MOST_OVERLOAD = 1.2, 1.05, 1.5  # sent ÷ received: the aim, and what is accepted
 _SLACK_WITH_FRAGMENTS = 0.08  # there, the rate falls as the overload grows
-_FIRST_GUESS_BITS_S = 200e6  # where no profile says what to expect
+# Where no profile says what to expect. A flood would drop the datagram with which the next flow opens.
+_FIRST_GUESS_BITS_S, _FIRST_GUESS_DATAGRAMS_S = 200e6, 18_000
 _FRAMING_BYTES = 110  # about what the tunnel and the link add to a datagram
 _SENDER_KEPT_UP = 0.93  # of the rate that it was asked for
 _STEP_UP_NEAR, _STEP_UP_BLIND, _LARGEST_STEP_DOWN = 1.3, 2.5, 8
@@ -24,7 +25,8 @@ def with_first_offer(plan: Plan) -> Plan:
         return plan
     pieces = queues.chances_to_be_dropped(plan)
     is_blind = math.isinf(plan.expected_bits_s) and pieces == 1
-    share = (_FIRST_GUESS_BITS_S if is_blind else plan.expected_bits_s) / len(case.directions)
+    guess = min(_FIRST_GUESS_BITS_S, 8 * size * _FIRST_GUESS_DATAGRAMS_S)
+    share = (guess if is_blind else plan.expected_bits_s) / len(case.directions)
     payload_per_wire_bit = size / (size * plan.packed_share + pieces * _FRAMING_BYTES)
     offer = {
         way: _OVERLOAD ** (1 / pieces) * min(share, plan.link_bits_s[sender(way)] * payload_per_wire_bit)

@@ -84,7 +84,9 @@ def parse_report(output: str) -> dict[str, Any]:
     # The signal can also strike while an interval is half written.
     report["intervals"] = [each for each in report.get("intervals", []) if each.get("sum", {}).keys() >= _INTERVAL_KEYS]
     error = report.get("error", "")
-    if not report.get("intervals") or (error and not _OUR_OWN_SIGNAL.search(error)):
+    if "interrupt" in error and not report["intervals"]:  # a UDP flow waits for ever if its first datagram is lost
+        raise RetryableError("iperf3 hung while starting")
+    if not report["intervals"] or (error and not _OUR_OWN_SIGNAL.search(error)):
         raise SampleError(f"iperf3 failed: {error or 'it measured nothing'}")
     return report
 
