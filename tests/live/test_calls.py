@@ -44,4 +44,4 @@ def test_a_slow_cpu_fills_the_tunnels_own_queue(quickest):
     (usual, short), _ = measured(quickest, "cpu: mt7621\ncall: true\ntxqueuelen: [default, 10]\nseconds: 2")
     assert 130 < float(usual["loaded_rtt_ms"]) < 400  # 500 packets at 21 Mbit/s take 270 ms
     assert (usual["call_jitter_ms"], short["loaded_rtt_ms"]) == ("", "")
-    assert "the quota's pauses" in short["note"]
+    assert "a call's figures are not given" in short["note"]
