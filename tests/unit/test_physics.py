@@ -15,7 +15,7 @@ from weaklink.cpu.predict import predict
 from weaklink.emulation.allowances import queue_packets, spare_buffer
 from weaklink.emulation.planning import unlimited_plan
 from weaklink.errors import Withheld
-from weaklink.measure.doubts import verify_trust
+from weaklink.measure.doubts import unstretched_waits_show, verify_trust
 from weaklink.measure.limits import bottleneck
 from weaklink.results.facts import ScenarioFacts
 from weaklink.results.sample import Sample
@@ -256,3 +256,15 @@ def test_a_call_that_can_have_no_figures_is_left_out_of_the_reading_that_gives_t
     (row,), _ = measured(labs, f"cpu: mt7628\ndirection: both\ncall: true\n{lines}")
     assert (row["loaded_rtt_ms"], row["call_jitter_ms"]) == ("", "")
     assert (row["tcp_window_bytes"] != "", "a call's figures are not given" in row["note"]) == (True, True)
+
+
+@pytest.mark.parametrize(("loss", "slow_motion"), [("0.1%", 4), ("3%", 1)])
+def test_much_loss_runs_in_real_time_whatever_was_asked(loss, slow_motion):
+    measured(labs := StandIn(), f"cpu: pi4\nlink_rate: 30mbit\nlink_loss: {loss}", "--slow-motion", "4")
+    assert labs.plans[-1].slow_motion == slow_motion
+
+
+@pytest.mark.parametrize(("mbit_s", "is_doubted"), [(10, True), (13.6, False)])
+def test_under_much_loss_slow_motion_is_trusted_only_at_a_full_shaper(mbit_s, is_doubted):
+    plan = on_its_link("link_rate: 30mbit\nlink_loss: 3%", slow_motion=2)
+    assert unstretched_waits_show(read(plan, mbit_s, None)) == is_doubted

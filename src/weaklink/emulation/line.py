@@ -17,7 +17,6 @@ from weaklink.tools.mask import mask_for
 _ACKS_PER_SEGMENT = 0.5  # of evenly spaced segments; a quota's bursts draw a tenth of that
 _ACK_BYTES = 52
 _NEARLY_FULL = 0.95  # of a link
-_LOSS_THAT_MAKES_TCP_WAIT = 1  # percent
 _ABOVE_THEORY = 1.3  # TCP's rate varies round its mean
 # Against the cost of a quota's bursts: each packet now wakes each process, and wirefilter is one more.
 _COST_OF_EVEN_TRAFFIC = 1.6
@@ -74,11 +73,9 @@ def least_slow_motion(prediction: Prediction, host: Host, capacity: Capacity) ->
     return slow_motion_for(carried / 8 * cost)
 
 
-def first_slow_motion(prediction: Prediction, host: Host, capacity: Capacity) -> int:
+def first_slow_motion(prediction: Prediction, host: Host, capacity: Capacity, asked: int) -> int:
     """Under much loss TCP often waits, so the host may well keep up; and not all of those waits can be stretched."""
-    case = prediction.case
-    is_waiting = tcp.lossy_flows(case) and case.link_loss.percent >= _LOSS_THAT_MAKES_TCP_WAIT
-    return 1 if is_waiting else least_slow_motion(prediction, host, capacity)
+    return 1 if tcp.waits_often(prediction.case) else max(asked, least_slow_motion(prediction, host, capacity))
 
 
 def line_plan(prediction: Prediction, host: Host, capacity: Capacity, slow_motion: int) -> Plan:

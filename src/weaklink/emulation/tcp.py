@@ -12,6 +12,7 @@ _CUBIC_FACTOR = 1.054
 _LOSS_MATTERS_WITHIN = 2  # a ceiling this far above the rate is seldom met
 _OWN_ROUND_TRIP_SECONDS = 0.0007  # through a loaded tunnel on a PC, with no link between its ends
 _ANY_HOSTS_BITS_S = 50e6  # one core carries that in real time
+_LOSS_THAT_MAKES_TCP_WAIT = 1  # percent
 _CUBIC_AS_RENO_UP_TO = 1.15  # times Reno's window
 
 
@@ -22,6 +23,11 @@ def lossy_flows(case: Case) -> int:
     if case.proto == "tcp":
         return case.tunnels
     return case.paths * case.streams if case.traffic == "tcp" else 0
+
+
+def waits_often(case: Case) -> bool:
+    """Whether so much is lost that TCP often stops for a timer."""
+    return bool(lossy_flows(case)) and case.link_loss.percent >= _LOSS_THAT_MAKES_TCP_WAIT
 
 
 def _windows(case: Case, round_trip_seconds: float) -> tuple[float, float]:

@@ -46,6 +46,9 @@ def unstretched_waits_show(reading: Reading) -> bool:
     plan, span = reading.plan, reading.span
     if not (flows := tcp.waiting_flows(plan) * len(plan.case.directions)):
         return False
+    # Slow motion also makes such waits rarer, and then no counter shows them.
+    if plan.capacity and plan.time_scale > 1 and tcp.waits_often(plan.case) and not limits.full_shapers(reading):
+        return True
     hosts = {plan.lane + node if plan.case.proto == "tcp" else plan.traffic_slot(node) for node in NODES}
     waited = sum(span.count(host, name) * seconds for host in hosts for name, seconds in _UNSTRETCHED_SECONDS.items())
     return waited / flows * (plan.time_scale - 1) > _MOST_SPARED * span.seconds

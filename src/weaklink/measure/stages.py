@@ -163,7 +163,7 @@ class Stages:
             return line.line_plan(prediction, host, capacity, learnt.line_slow_motion)
 
         asked = self._asked_slow_motion(line.line_plan(prediction, host, capacity, 1))
-        k = learnt.line_slow_motion or max(asked, line.first_slow_motion(prediction, host, capacity))
+        k = learnt.line_slow_motion or line.first_slow_motion(prediction, host, capacity, asked)
         kept = take_reading(self.lab, line.line_plan(prediction, host, capacity, k), self.seconds, replan, self.discard)
         has_spare = kept.received_bits_s() < _CPU_TO_SPARE * kept.plan.expected_bits_s
         learnt.spare_capacity = capacity if has_spare and limits.bottleneck(kept) not in NODES else None

@@ -50,7 +50,7 @@ def _usual_plans(request: SampleRequest) -> list[Plan]:
     capacity = Capacity(prediction.bits_s, "device", {}, ratios, _USUAL_COST.total)
     if line.link_has_room(prediction, capacity) and not case.link_loss.percent and (case.call or not case.impaired):
         return [under_quotas(case)]
-    k = max(request.least_slow_motion, line.first_slow_motion(prediction, _USUAL_HOST, capacity))
+    k = line.first_slow_motion(prediction, _USUAL_HOST, capacity, request.least_slow_motion)
     on_its_link = line.line_plan(prediction, _USUAL_HOST, capacity, k)
     if min(prediction.link_bits_s.values()) < prediction.bits_s / 2:  # then the CPUs are measured only once
         return [on_its_link]
