@@ -10,13 +10,18 @@ from weaklink.measure.reading import Reading
 from weaklink.scenario import framing
 from weaklink.scenario.case import sender
 
-_OVERLOAD, _LEAST_OVERLOAD, _MOST_OVERLOAD = 1.2, 1.05, 1.5  # sent ÷ received: the aim, and what is accepted
+_OVERLOAD = 1.2  # sent ÷ received
+_LEAST_OVERLOAD = 1.05
+_MOST_OVERLOAD = 1.5
 _SLACK_WITH_FRAGMENTS = 0.08  # there, the rate falls as the overload grows
 # Where no profile says what to expect. A flood would drop the datagram with which the next flow opens.
-_FIRST_GUESS_BITS_S, _FIRST_GUESS_DATAGRAMS_S = 200e6, 18_000
+_FIRST_GUESS_BITS_S = 200e6
+_FIRST_GUESS_DATAGRAMS_S = 18_000
 _FRAMING_BYTES = 110  # about what the tunnel and the link add to a datagram
 _SENDER_KEPT_UP = 0.93  # of the rate that it was asked for
-_STEP_UP_NEAR, _STEP_UP_BLIND, _LARGEST_STEP_DOWN = 1.3, 2.5, 8
+_STEP_UP_NEAR = 1.3
+_STEP_UP_BLIND = 2.5
+_LARGEST_STEP_DOWN = 8
 
 
 def with_first_offer(plan: Plan) -> Plan:
@@ -41,7 +46,7 @@ def with_next_offer(reading: Reading) -> Plan:
     if wants_more(reading):
         factor = _step_up(reading.plan)
     elif _overload(reading) >= _LEAST_OVERLOAD:
-        step = (_OVERLOAD / _overload(reading)) ** (1 / _chances_to_be_dropped(reading))
+        step = (_OVERLOAD / _overload(reading)) ** (1 / _pieces_at_a_full_shaper(reading))
         factor = max(1 / _LARGEST_STEP_DOWN, reading.sent_bits_s() / sum(offered.values()) * step)
     offer = {way: rate * factor for way, rate in offered.items()}
     return replace(reading.plan, offered_bits_s=offer, twin=with_next_offer(reading.twin) if reading.twin else None)
@@ -53,7 +58,7 @@ def _step_up(plan: Plan) -> float:
     return _STEP_UP_NEAR if math.isfinite(plan.expected_bits_s) else _STEP_UP_BLIND
 
 
-def _chances_to_be_dropped(reading: Reading) -> int:
+def _pieces_at_a_full_shaper(reading: Reading) -> int:
     return queues.chances_to_be_dropped(reading.plan) if limits.full_shapers(reading) else 1
 
 
@@ -77,7 +82,7 @@ def wants_more(reading: Reading) -> bool:
 
 def is_settled(reading: Reading) -> bool:
     """Whether another try could do no better."""
-    if _chances_to_be_dropped(reading) > 1 and _overload(reading) >= _LEAST_OVERLOAD:
+    if _pieces_at_a_full_shaper(reading) > 1 and _overload(reading) >= _LEAST_OVERLOAD:
         return abs(_overload(reading) - _OVERLOAD) <= _SLACK_WITH_FRAGMENTS
     return is_near_enough(reading)
 
