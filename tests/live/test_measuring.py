@@ -56,6 +56,12 @@ def test_jobs_run_side_by_side(docker_weekly):
     assert rate(rows[0]) > rate(rows[1])
 
 
+def test_tcp_resends_nothing_for_a_quotas_pauses(docker_weekly):
+    measured(docker_weekly, "cpu: gx-412tc\ndirection: [send, receive]")
+    senders = [json.loads(flows)[0]["sender"] for (flows,) in query("SELECT iperf3 FROM samples WHERE kept")]
+    assert [sum(each["sum"]["retransmits"] for each in sender["intervals"]) for sender in senders] == [0, 0]
+
+
 @pytest.mark.parametrize(
     ("command", "note"),
     [

@@ -137,7 +137,23 @@ def test_tcps_window_covers_the_path_and_every_queue_holds_it():
     assert allowances.spare_buffer(far, "peer") > window
     assert allowances.warm_up_seconds(far) > 0.5 > allowances.warm_up_seconds(near)
     assert allowances.window_bytes(crowd) < 10_000
-    assert [allowances.acks(planned(f"layout: bond\ntunnels: {count}")) for count in (1, 2)] == ["usual", "plain"]
+
+
+@pytest.mark.parametrize(
+    ("settings", "acks"),
+    [
+        ("tunnels: 1", "plain"),
+        ("sndbuf: 16384", "plain"),
+        ("layout: bond\ntunnels: 1", "plain"),
+        ("layout: bond\ntunnels: 2", "each"),
+        ("call: true", "usual"),
+        ("proto: tcp", "plain"),
+        ("proto: tcp\nsndbuf: 16384", "usual"),
+    ],
+)
+def test_under_quotas_tcp_has_sack_only_for_real_losses(settings, acks):
+    plan = planned(settings)
+    assert (allowances.acks(plan), allowances.acks(plan.twin)) == (acks, "plain")
 
 
 def test_under_quotas_a_tunnel_over_tcp_has_a_fixed_buffer_that_holds_its_flows():

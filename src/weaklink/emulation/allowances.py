@@ -124,7 +124,7 @@ def window_bytes(plan: Plan) -> int:
     # With less, a quota's bursts empty a tunnel over TCP, which then idles until a delayed acknowledgement comes.
     in_each_process = UNSCALED_WINDOW * (2 if case.proto == "tcp" and plan.limited else 1)
     needed = (on_the_wire * len(case.directions) + in_each_process * _processes(plan)) / plan.flow_count
-    if acks(plan) == "plain":
+    if acks(plan) == "each":
         needed = min(needed, _MOST_BONDED_WINDOWS * UNSCALED_WINDOW)
     if needed < UNSCALED_WINDOW / _MOST_FULL_WINDOWS:
         return max(_SMALLEST_WINDOW, round(needed * _MOST_FULL_WINDOWS))
@@ -167,11 +167,18 @@ def most_slow_motion(plan: Plan) -> float:
 
 
 def acks(plan: Plan) -> str:
-    """Emulated cores take turns, which reorders a bond's packets far more deeply than real cores would.
+    """With SACK, TCP probes for a loss in most of a quota's pauses, and each probe draws more acknowledgements.
 
-    TCP with SACK would take that for loss.
+    It would also take a bond's reordering for loss, which emulated cores make far deeper than real ones would.
     """
-    return "plain" if plan.limited and plan.case.layout == "bond" and plan.case.tunnels > 1 else "usual"
+    case = plan.case
+    if not plan.limited:
+        return "usual"
+    if case.layout == "bond" and case.tunnels > 1:
+        return "each"
+    # Over TCP, OpenVPN drops what its socket has no room for.
+    meets_real_losses = fills_queues(plan) or (case.proto == "tcp" and case.sndbuf)
+    return "plain" if case.traffic == "tcp" and not meets_real_losses else "usual"
 
 
 def _processes(plan: Plan) -> int:

@@ -19,7 +19,7 @@ SYSCTLS = {
     "net.ipv4.conf.default.rp_filter": "0",
     "net.ipv4.conf.all.arp_ignore": "1",
     "net.ipv4.tcp_no_metrics_save": "1",
-    "net.ipv4.tcp_reordering": "300",  # counts only without SACK, which is in an emulated bond
+    "net.ipv4.tcp_reordering": "300",  # counts only without SACK, which is under quotas; a bond needs it
     # Overload leaves many datagrams incomplete. At the usual 4 MB, those would soon shut all others out.
     "net.ipv4.ipfrag_high_thresh": "134217728",
     "net.ipv4.ipfrag_time": "10",

@@ -60,8 +60,8 @@ def verify_trust(reading: Reading) -> None:
     if plan.case.traffic == "ping":
         return
     limit = limits.bottleneck(reading)
-    if reading.methods.sack and limit == "unknown":
-        raise Unsupported("this kernel cannot turn SACK off, which an emulated bond needs. Use Linux 5.18 or later")
+    if reading.methods.sack and plan.case.layout == "bond" and limit == "unknown":
+        raise Unsupported("an emulated bond needs nftables, to turn SACK off. Try: sudo modprobe nf_tables")
     is_tcps_own = limit in ("unknown", "link") and len(limits.full_shapers(reading)) < len(plan.case.directions)
     if is_tcps_own and not plan.limited and limits.overflow_share(reading) > _OVERFLOW_THAT_SLOWS_TCP:
         raise Withheld("the lab's own bursts overflowed a socket. Run: sudo sysctl -w net.core.rmem_max=16777216")

@@ -45,4 +45,4 @@ class Methods:
     bond: str | None = None  # kernel or nftables
     delay: str | None = None  # netem or wirefilter
     loss: str | None = None  # netem or nftables
-    sack: str | None = None  # set where it could not be turned off for a bond
+    sack: str | None = None  # set where it could not be turned off under a quota
