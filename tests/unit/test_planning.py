@@ -8,7 +8,7 @@ from hypothesis import given, strategies
 from readings import on_its_link, planned
 
 from weaklink.cpu.predict import predict
-from weaklink.emulation import allowances, tcp
+from weaklink.emulation import allowances, queues, tcp
 from weaklink.emulation.duration import sample_seconds
 from weaklink.emulation.planning import host_plan
 from weaklink.errors import Unsupported
@@ -137,6 +137,12 @@ def test_tcps_window_covers_the_path_and_every_queue_holds_it():
     assert allowances.spare_buffer(far, "peer") > window
     assert allowances.warm_up_seconds(far) > 0.5 > allowances.warm_up_seconds(near)
     assert allowances.window_bytes(crowd) < 10_000
+
+
+@pytest.mark.parametrize(("lines", "queued"), [("", 500), ("tunnels: 16", 8000), ("tunnels: 16\nlayout: server", 500)])
+def test_each_process_has_a_queue_for_a_call_to_wait_in(lines, queued):
+    plan = planned(f"call: true\n{lines}")
+    assert queues.held_seconds(plan, "send") * plan.bits_s("send") == pytest.approx(8 * 1500 * queued)
 
 
 @pytest.mark.parametrize(

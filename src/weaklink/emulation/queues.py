@@ -6,7 +6,7 @@ from collections.abc import Callable
 from weaklink.emulation import tcp
 from weaklink.emulation.plan import Plan
 from weaklink.scenario import framing
-from weaklink.scenario.case import Case, sender
+from weaklink.scenario.case import Case, other, sender
 
 DEFAULT_TUN_PACKETS = 500  # Linux's
 _LINE_SECONDS = 0.05  # about what a home line buffers
@@ -99,7 +99,8 @@ def held_seconds(plan: Plan, direction: str) -> float:
     if math.isinf(bits_s):
         return 0
     if plan.limited:
-        return 8 * bytes_before_cpu(plan, node) / bits_s
+        processes = plan.case.processes(node if plan.nodes[node].quota else other(node))
+        return 8 * bytes_before_cpu(plan, node) * max(1, processes) / bits_s
     is_managed = queueing(plan, node) != "fifo"
     held = 2 * codel_target_seconds(plan, node) if is_managed else 8 * line_bytes(plan, node) / plan.link_bits_s[node]
     if plan.case.proto != "tcp":
