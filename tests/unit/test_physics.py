@@ -175,8 +175,17 @@ def test_what_a_quota_makes_of_a_calls_full_queue_never_moves_the_rate(speed, ha
     assert (rate(beside), bool(beside["loaded_rtt_ms"])) == (pytest.approx(rate(without), rel=0.01), has_delay)
 
 
-def test_no_quota_meets_a_call_whose_short_queue_a_long_path_can_empty():
-    (row,), _ = measured(labs := StandIn(), "cpu: mt7628\nlink_delay: 35ms\nrcvbuf: 16384\ncall: true")
+@pytest.mark.parametrize(
+    "lines",
+    [
+        "link_delay: 35ms\nrcvbuf: 16384",
+        "proto: tcp\ntunnels: 2",
+        "proto: tcp\ntunnels: 2\nlayout: server",
+        "proto: tcp\nstreams: 2",
+    ],
+)
+def test_no_quota_meets_a_call_whose_queue_would_run_dry_or_grow_on(lines):
+    (row,), _ = measured(labs := StandIn(), f"cpu: mt7628\ncall: true\n{lines}")
     assert not any(plan.limited and plan.case.call for plan in labs.plans)
     assert (row["loaded_rtt_ms"], "a call's figures are not given" in row["note"]) == ("", True)
 

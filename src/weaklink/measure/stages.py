@@ -97,7 +97,9 @@ class Stages:
         """Only a quota fills OpenVPN's own queue. That moves what a packet costs, so the rate stays the capacity."""
         case, capacity = self.prediction.case, capacity_of(on_an_open_link)
         can_run_dry = case.link_loss.percent or (case.link_delay.seconds and allowances.short_queues(case))
-        if can_run_dry or not line.link_has_room(self.prediction, capacity):
+        # Over TCP, the delay of flows that share a core is still growing after half a minute.
+        grows_on = case.proto == "tcp" and case.tunnels * case.streams > self.prediction.nodes[capacity.node].cores
+        if can_run_dry or grows_on or not line.link_has_room(self.prediction, capacity):
             return None
         reading = self.under_quotas(case.but(link_queue=None, queueing="fifo"), self.seconds)
         share = capacity_of(reading).bits_s / capacity.bits_s
