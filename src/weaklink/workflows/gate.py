@@ -46,40 +46,10 @@ def gate(
     labs: Labs,
     terms: Terms,
 ) -> tuple[GateResult, Path]:
-    if isinstance(base, Run) and (base_build or base.facts.kind == "crypto" or not base.rows):
-        raise InputError(f"{base.folder} is a stored run: it must hold measured cases, and takes no base build.")
-    if terms.metric.is_of_a_call and not all(case.call for case in candidate.cases):
-        raise InputError("--metric needs a load beside the call, so it cannot take traffic: ping. Leave one out.")
-    if isinstance(base, Run) and terms.metric.is_of_a_call and not any(row.scores for row in base.rows):
-        raise InputError(f"{base.folder} measured no call. Store a run with `call: true`.")
-    if needs_no_lab(base, candidate) and not (base_build or options.build):
-        with open_run(candidate, options, None, cases={}) as recording:
-            same = GateResult(terms.threshold_percent, [nothing_changed()], [], [])
-            recording.facts.gate = outcome = _with_objections(same, base, candidate, terms)
-            recording.save_facts()
-        return outcome, recording.store.folder
-    return _in_the_lab(base, base_build, candidate, options, labs, terms)
-
-
-def _with_objections(outcome: GateResult, base: Scenario | Run, candidate: Scenario, terms: Terms) -> GateResult:
-    found = list(objections(base, candidate))
-    standing = [each for each in found if each.about not in terms.accepted]
-    cases = [case for case in outcome.cases if not (standing and case.about == "config")]
-    accepted = [f"Accepted: {each.note}." for each in found if each.about in terms.accepted]
-    return replace(
-        outcome, cases=[*cases, *standing], warnings=[*outcome.warnings, *accepted], metric=terms.metric.column
-    )
-
-
-def _in_the_lab(
-    base: Scenario | Run,
-    base_build: str | None,
-    candidate: Scenario,
-    options: RunOptions,
-    labs: Labs,
-    terms: Terms,
-) -> tuple[GateResult, Path]:
     metric = terms.metric
+    _check_comparable(base, base_build, candidate, metric)
+    if needs_no_lab(base, candidate) and not (base_build or options.build):
+        return _without_a_lab(base, candidate, options, terms)
     with interruption.deferred(), ExitStack() as stack:
         if isinstance(base, Scenario):  # what is wrong with it must show before the candidate's folder is made
             Catalogue(base.cases, base.files)
@@ -126,6 +96,35 @@ def _in_the_lab(
         new.facts.gate = outcome
         new.save_facts()
     return outcome, new.store.folder
+
+
+def _check_comparable(base: Scenario | Run, base_build: str | None, candidate: Scenario, metric: Metric) -> None:
+    if isinstance(base, Run) and (base_build or base.facts.kind == "crypto" or not base.rows):
+        raise InputError(f"{base.folder} is a stored run: it must hold measured cases, and takes no base build.")
+    if metric.is_of_a_call and not all(case.call for case in candidate.cases):
+        raise InputError("--metric needs a load beside the call, so it cannot take traffic: ping. Leave one out.")
+    if isinstance(base, Run) and metric.is_of_a_call and not any(row.scores for row in base.rows):
+        raise InputError(f"{base.folder} measured no call. Store a run with `call: true`.")
+
+
+def _without_a_lab(
+    base: Scenario | Run, candidate: Scenario, options: RunOptions, terms: Terms
+) -> tuple[GateResult, Path]:
+    with open_run(candidate, options, None, cases={}) as recording:
+        same = GateResult(terms.threshold_percent, [nothing_changed()], [], [])
+        recording.facts.gate = outcome = _with_objections(same, base, candidate, terms)
+        recording.save_facts()
+    return outcome, recording.store.folder
+
+
+def _with_objections(outcome: GateResult, base: Scenario | Run, candidate: Scenario, terms: Terms) -> GateResult:
+    found = list(objections(base, candidate))
+    standing = [each for each in found if each.about not in terms.accepted]
+    cases = [case for case in outcome.cases if not (standing and case.about == "config")]
+    accepted = [f"Accepted: {each.note}." for each in found if each.about in terms.accepted]
+    return replace(
+        outcome, cases=[*cases, *standing], warnings=[*outcome.warnings, *accepted], metric=terms.metric.column
+    )
 
 
 def _build_name(facts: Facts) -> str:
