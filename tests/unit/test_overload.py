@@ -5,7 +5,7 @@ from dataclasses import replace
 import pytest
 from helpers import measured, scenario
 from readings import flow, on_its_link, read
-from stand_in import Attempt, StandIn
+from stand_in import COST, Attempt, StandIn
 
 from weaklink.cpu.predict import predict
 from weaklink.emulation.allowances import fills_queues
@@ -42,9 +42,9 @@ def offered(plan, sent_mbit_s, received_mbit_s, crossed_mbit_s):
 def test_a_load_whose_fragments_halve_the_rate_is_not_cut_below_the_links():
     """The rates are those of a real lab, in which 4.85 Mbit/s was 1.2 times overload, and 4.4 lost nothing."""
     plan = on_its_link("traffic: udp\ndatagram_bytes: 3000\npath_mtu: 9000\nlink_rate: 5mbit")
-    assert overload.with_next_offer(offered(plan, 5.78, 2.84, 4.5)).offered_bits_s["send"] == pytest.approx(
-        4.85e6, 0.01
-    )
+    assert overload.LoadSearch().with_next_offer(offered(plan, 5.78, 2.84, 4.5)).offered_bits_s[
+        "send"
+    ] == pytest.approx(4.85e6, 0.01)
     settled = [overload.is_settled(offered(plan, *rates, 4.5)) for rates in ((4.85, 4.04), (5.06, 3.66))]
     assert settled == [True, False]
 
@@ -52,6 +52,19 @@ def test_a_load_whose_fragments_halve_the_rate_is_not_cut_below_the_links():
 def test_fragments_that_the_link_lost_are_no_sign_of_overload():
     plan = on_its_link("traffic: udp\ndatagram_bytes: 3000\nlink_loss: 2%")
     assert overload.wants_more(offered(plan, 10, 10 * 0.98**5, 10))
+
+
+@pytest.mark.parametrize("most_mbit_s", [30, 60, 90, 120, 300, 700])
+def test_a_load_is_found_where_overload_lowers_what_arrives(most_mbit_s):
+    """A real lab on one core carried 90 Mbit/s in full, but only 62 of 225."""
+
+    def collapsing(plan, _build):
+        offer = plan.offered_bits_s["send"] / 1e6
+        arriving = most_mbit_s * min(1, max(0.6, most_mbit_s / offer))
+        return Attempt(speed=arriving * 1e6 / 8 * COST)
+
+    (row,), _ = measured(StandIn(collapsing), "cpu: host\ntraffic: udp")
+    assert 0.8 * most_mbit_s < float(row["mbit_s"]) <= most_mbit_s
 
 
 def test_a_load_that_never_settles_gives_no_figure():

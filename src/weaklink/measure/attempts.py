@@ -15,7 +15,7 @@ from weaklink.measure.proof import verify
 from weaklink.measure.reading import Reading
 from weaklink.measure.stalls import Stall, verify_steady
 
-_MOST_RETRIES = {"error": 2, "load": 7, "disturbed": 2}  # a retry for one reason renews those before it
+_MOST_RETRIES = {"error": 2, "load": 11, "disturbed": 2}  # a retry for one reason renews those before it
 MOST_ATTEMPTS = 1 + _MOST_RETRIES["disturbed"]  # at a sample, on a busy host
 _TRIAL_SECONDS = 0.4  # while UDP's load is still far off
 Discard = Callable[[Reading | Stall], None]
@@ -42,7 +42,7 @@ def take_reading(
         return retries[reason] <= _MOST_RETRIES[reason]
 
     plan, is_udp = overload.with_first_offer(plan), plan.case.traffic == "udp"
-    is_trial = is_udp and math.isinf(plan.expected_bits_s)
+    search, is_trial = overload.LoadSearch(), is_udp and math.isinf(plan.expected_bits_s)
     while True:
         length = sample_seconds(plan, _TRIAL_SECONDS if is_trial else seconds)
         try:
@@ -55,14 +55,14 @@ def take_reading(
             continue
         if is_udp and (is_trial or not all(map(overload.is_settled, reading.lanes))) and retry("load"):
             is_last = retries["load"] == _MOST_RETRIES["load"]
-            plan = overload.with_next_offer(reading)
+            plan = search.with_next_offer(reading)
             is_trial = any(map(overload.wants_more, reading.lanes)) and not is_last
             continue
         if replan and (cause := disturbance(reading)):
             discard(reading)
             if not retry("disturbed"):
                 raise Withheld(cause)
-            plan = overload.with_first_offer(replan(reading))
+            plan, search = overload.with_first_offer(replan(reading)), overload.LoadSearch()
             continue
         verify(reading)
         verify_trust(reading)

@@ -22,6 +22,7 @@ _SENDER_KEPT_UP = 0.93  # of the rate that it was asked for
 _STEP_UP_NEAR = 1.3
 _STEP_UP_BLIND = 2.5
 _LARGEST_STEP_DOWN = 8
+_FINEST_STEP = 1.1  # still follows a host whose speed drifts
 
 
 def with_first_offer(plan: Plan) -> Plan:
@@ -40,16 +41,42 @@ def with_first_offer(plan: Plan) -> Plan:
     return replace(plan, offered_bits_s=offer, twin=plan.twin and with_first_offer(plan.twin))
 
 
-def with_next_offer(reading: Reading) -> Plan:
-    """Both directions draw on one CPU, so they move together."""
-    offered, factor = reading.plan.offered_bits_s, 1.0
+class LoadSearch:
+    """Overload can lower what arrives, so steps of one size would swing round the load for ever.
+
+    Once a lane's search has turned round, each of its steps is half the last.
+    """
+
+    def __init__(self) -> None:
+        self._last_step: dict[str, float] = {}  # by lane, as a factor
+        self._turned: set[str] = set()
+
+    def with_next_offer(self, reading: Reading) -> Plan:
+        """Both directions draw on one CPU, so they move together."""
+        step = self._narrowed(reading.plan.lane, _step(reading))
+        offer = {way: rate * step for way, rate in reading.plan.offered_bits_s.items()}
+        return replace(
+            reading.plan, offered_bits_s=offer, twin=self.with_next_offer(reading.twin) if reading.twin else None
+        )
+
+    def _narrowed(self, lane: str, step: float) -> float:
+        last = self._last_step.get(lane, 1)
+        if (step - 1) * (last - 1) < 0:
+            self._turned.add(lane)
+        if lane in self._turned:
+            largest = max(_FINEST_STEP, math.sqrt(max(last, 1 / last)))
+            step = min(largest, max(1 / largest, step))
+        self._last_step[lane] = step
+        return step
+
+
+def _step(reading: Reading) -> float:
     if wants_more(reading):
-        factor = _step_up(reading.plan)
-    elif _overload(reading) >= _LEAST_OVERLOAD:
-        step = (_OVERLOAD / _overload(reading)) ** (1 / _pieces_at_a_full_shaper(reading))
-        factor = max(1 / _LARGEST_STEP_DOWN, reading.sent_bits_s() / sum(offered.values()) * step)
-    offer = {way: rate * factor for way, rate in offered.items()}
-    return replace(reading.plan, offered_bits_s=offer, twin=with_next_offer(reading.twin) if reading.twin else None)
+        return _step_up(reading.plan)
+    if _overload(reading) < _LEAST_OVERLOAD:  # the sender can go no faster
+        return 1
+    to_the_aim: float = (_OVERLOAD / _overload(reading)) ** (1 / _pieces_at_a_full_shaper(reading))
+    return max(1 / _LARGEST_STEP_DOWN, reading.sent_bits_s() / sum(reading.plan.offered_bits_s.values()) * to_the_aim)
 
 
 def _step_up(plan: Plan) -> float:
