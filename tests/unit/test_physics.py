@@ -22,6 +22,7 @@ from weaklink.results.sample import Sample
 from weaklink.results.store import read_run
 from weaklink.results.summary import CaseRecord, Noise, summarise
 from weaklink.tools.host_facts import Methods
+from weaklink.tools.kernel import CpuCounters
 
 pytestmark = pytest.mark.usefixtures("no_charts")
 
@@ -257,6 +258,18 @@ def test_a_full_upload_is_not_blamed_for_a_download_that_a_short_queue_may_hold_
     on_the_host = unlimited_plan(predict(scenario(f"cpu: host\n{lines}").cases[0]))
     for plan in (on_the_host, on_its_link(lines, device=500)):
         assert bottleneck(read(plan, 18, 18, back_mbit_s=down)) == limit
+
+
+@pytest.mark.parametrize(
+    ("lines", "core_share", "limit"), [("", 0.75, "host"), ("", 0.2, "unknown"), ("link_delay: 10ms", 0.75, "unknown")]
+)
+def test_tcp_is_not_blamed_where_the_hosts_two_ends_wait_for_each_other(lines, core_share, limit):
+    """A real lab carried 150 Mbit/s with three quarters of each core, on 300 Mbit/s as on 10 Gbit/s."""
+    plan = unlimited_plan(predict(scenario(f"cpu: host\nlink_rate: 300mbit\n{lines}").cases[0]))
+    reading = replace(read(plan, 150, 150), host_cores=2)
+    for node in plan.nodes:
+        reading.span.last.cpu[plan.slot_of(node, 0)] = CpuCounters(core_share * reading.span.seconds, 0, 0, None)
+    assert bottleneck(reading) == limit
 
 
 @pytest.mark.parametrize("lines", ["", "link_delay: 10ms", "link_delay: 10ms\nlink_loss: 0.01%"])

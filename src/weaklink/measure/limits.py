@@ -59,7 +59,15 @@ def bottleneck(reading: Reading) -> str:
         return node
     if reading.host_use > _FULL_HOST:
         return "host"
-    return "link" if _link_holds_it(reading) else "unknown" if plan.case.tunnels or plan.case.impaired else "host"
+    if _link_holds_it(reading):
+        return "link"
+    is_a_clean_bare_link = not (plan.case.tunnels or plan.case.impaired)
+    return "host" if is_a_clean_bare_link or _ends_take_turns(reading) else "unknown"
+
+
+def _ends_take_turns(reading: Reading) -> bool:
+    """With no delay, each end waits only for the other's work. So the host's speed can decide, with no core full."""
+    return not reading.plan.case.link_delay.seconds and sum(core_use(reading, node) for node in NODES) >= 1
 
 
 def overflow_share(reading: Reading) -> float:
