@@ -87,6 +87,13 @@ def test_no_quota_meets_what_its_pauses_would_upset(lines):
     assert (rate(row), row["bottleneck"]) == (pytest.approx(float(row["profile_mbit_s"]), rel=0.01), "device")
 
 
+def test_no_quotas_burst_of_udp_overflows_a_tcp_tunnels_send_buffer():
+    """A real lab's OpenVPN dropped up to a third of it, after its CPU time was spent."""
+    measured(labs := StandIn(), "cpu: pi4\ntraffic: udp\nproto: tcp\nsndbuf: 16k")
+    under_quotas, *_, on_its_link = labs.plans
+    assert (under_quotas.case.sndbuf, on_its_link.case.sndbuf, on_its_link.quotas) == (None, 16384, {})
+
+
 @pytest.mark.parametrize(
     ("lines", "spared"),
     [

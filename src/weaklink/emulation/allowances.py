@@ -75,6 +75,15 @@ def short_queues(case: Case) -> list[str]:
     return [name for name, packets in queues.given_packets(case).items() if packets < needed[name]]
 
 
+def too_small_for_bursts(case: Case) -> list[str]:
+    """Returns the settings that cannot run under a quota. Over TCP, OpenVPN drops the UDP that overflows its socket."""
+    return [*short_queues(case), *(["sndbuf"] if overflows_its_socket(case) else [])]
+
+
+def overflows_its_socket(case: Case) -> bool:
+    return case.traffic == "udp" and case.proto == "tcp" and bool(case.sndbuf)
+
+
 def _packets_at_once(case: Case) -> float:
     """Returns how many can reach one of the device's processes together: TCP's least windows, or UDP's bursts."""
     flows = case.streams * case.clients_each

@@ -5,7 +5,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass, replace
 
 from weaklink.cpu.predict import Prediction
-from weaklink.emulation.allowances import fills_queues, short_queues
+from weaklink.emulation.allowances import fills_queues, too_small_for_bursts
 from weaklink.emulation.host_cost import HostCost, host_cost
 from weaklink.emulation.plan import UNLIMITED_NODES, NodePlan, Plan, SecondLane
 from weaklink.emulation.quota import ROOM, grantable, quota_for, rounded_up, slow_motion_for
@@ -55,7 +55,7 @@ def calibration_plan(stock: Prediction, host: Host) -> Plan:
 def on_an_open_link(case: Case) -> Case:
     """Returns the case without whatever a quota's bursts would upset: delay, loss, a call, and short queues."""
     clean = Case("")
-    names = ["link_delay", "link_jitter", "link_loss", "link_queue", "queueing", "call", *short_queues(case)]
+    names = ["link_delay", "link_jitter", "link_loss", "link_queue", "queueing", "call", *too_small_for_bursts(case)]
     return case.but(**{name: getattr(clean, name) for name in names})
 
 
@@ -108,7 +108,7 @@ def is_cpu_bound(prediction: Prediction) -> bool:
     """Whether the quotas alone should give its figure."""
     case = prediction.case
     link = min(prediction.link_bits_s[sender(way)] for way in case.directions) * len(case.directions)
-    is_plain = case.traffic != "ping" and not case.impaired and not short_queues(case)
+    is_plain = case.traffic != "ping" and not case.impaired and not too_small_for_bursts(case)
     return is_plain and link >= _CLEARLY_FASTER * prediction.bits_s
 
 

@@ -99,7 +99,8 @@ class Stages:
         can_run_dry = case.link_loss.percent or (case.link_delay.seconds and allowances.short_queues(case))
         # Over TCP, the delay of flows that share a core is still growing after half a minute.
         grows_on = case.proto == "tcp" and case.tunnels * case.streams > self.prediction.nodes[capacity.node].cores
-        if can_run_dry or grows_on or not line.link_has_room(self.prediction, capacity):
+        drops_bursts = allowances.overflows_its_socket(case)
+        if can_run_dry or grows_on or drops_bursts or not line.link_has_room(self.prediction, capacity):
             return None
         reading = self.under_quotas(case.but(link_queue=None, queueing="fifo"), self.seconds)
         share = capacity_of(reading).bits_s / capacity.bits_s
@@ -125,7 +126,7 @@ class Stages:
     def is_enough(reading: Reading, prediction: Prediction) -> bool:
         """Whether a reading on an open link is the case's figure too."""
         case = prediction.case
-        if case.impaired or allowances.short_queues(case) or limits.bottleneck(reading) not in NODES:
+        if case.impaired or allowances.too_small_for_bursts(case) or limits.bottleneck(reading) not in NODES:
             return False
         return line.link_has_room(prediction, capacity_of(reading))
 

@@ -7,7 +7,7 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field, replace
 
 from weaklink.cpu.ranges import real_box_range
-from weaklink.emulation.allowances import short_queues
+from weaklink.emulation.allowances import too_small_for_bursts
 from weaklink.results.facts import ScenarioFacts
 from weaklink.results.metrics import METRICS
 from weaklink.results.result import Problem, Result
@@ -65,7 +65,7 @@ class Noise:
             self._pools[earlier[0]] -= earlier[1]
         case, samples = record.case, record.samples
         is_plain = case.tunnels == 1 and not case.impaired and case.compression != "lzo-adaptive" and not case.call
-        is_plain = is_plain and not short_queues(case)
+        is_plain = is_plain and not too_small_for_bursts(case)
         # A gate's samples may be corrected by their own cost, and then show no noise at all.
         if samples and record.evidence and is_plain and record.bottleneck in NODES and not _is_of_a_pair(samples):
             length = samples[0].sample_seconds and round(samples[0].sample_seconds, 1)
