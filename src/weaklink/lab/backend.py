@@ -23,6 +23,8 @@ SYSCTLS = {
     # Overload leaves many datagrams incomplete. At the usual 4 MB, those would soon shut all others out.
     "net.ipv4.ipfrag_high_thresh": "134217728",
     "net.ipv4.ipfrag_time": "10",
+    # Under overload, the queues of a bond put the fragments of one datagram far more than the usual 64 apart.
+    "net.ipv4.ipfrag_max_dist": "16384",
     "net.ipv4.tcp_rmem": "4096 1048576 134217728",
     "net.ipv4.tcp_wmem": "4096 16384 134217728",
 }
