@@ -87,6 +87,14 @@ def test_no_quota_meets_what_its_pauses_would_upset(lines):
     assert (rate(row), row["bottleneck"]) == (pytest.approx(float(row["profile_mbit_s"]), rel=0.01), "device")
 
 
+@pytest.mark.parametrize(("lines", "is_skipped"), [("", False), ("sndbuf: 128k", True), ("link_delay: 10ms", True)])
+def test_no_shaper_stands_in_for_a_cpu_where_it_would_block_a_tcp_servers_reads(lines, is_skipped):
+    """In a real lab, one direction then carried nothing."""
+    text = f"cpu: mt7621\ntraffic: udp\nproto: tcp\ndirection: both\n{lines}"
+    (row,), _ = measured(StandIn(), text, expect=3 * is_skipped)
+    assert ("one direction at a time" in row["note"]) == is_skipped
+
+
 def test_no_quotas_burst_of_udp_overflows_a_tcp_tunnels_send_buffer():
     """A real lab's OpenVPN dropped up to a third of it, after its CPU time was spent."""
     measured(labs := StandIn(), "cpu: pi4\ntraffic: udp\nproto: tcp\nsndbuf: 16k")

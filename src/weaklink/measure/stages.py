@@ -165,7 +165,12 @@ class Stages:
                 learnt.line_slow_motion = max(_slower_than(reading), line.least_slow_motion(prediction, host, capacity))
             return line.line_plan(prediction, host, capacity, learnt.line_slow_motion)
 
-        asked = self._asked_slow_motion(line.line_plan(prediction, host, capacity, 1))
+        if tcp.blocks_reads_by_mistake(in_real_time := line.line_plan(prediction, host, capacity, 1)):
+            raise Unsupported(
+                "with this link or buffer, UDP both ways through a tunnel over TCP cannot be emulated on a full CPU. "
+                "Measure one direction at a time"
+            )
+        asked = self._asked_slow_motion(in_real_time)
         k = learnt.line_slow_motion or line.first_slow_motion(prediction, host, capacity, asked)
         kept = take_reading(self.lab, line.line_plan(prediction, host, capacity, k), self.seconds, replan, self.discard)
         has_spare = kept.received_bits_s() < _CPU_TO_SPARE * kept.plan.expected_bits_s
