@@ -122,10 +122,20 @@ def test_a_delay_line_that_catches_up_does_not_outrun_the_link(tunnels, expected
 
 
 @pytest.mark.parametrize(
-    ("lines", "is_taken_again"), [("", True), ("link_delay: 20ms", False), ("sndbuf: 8192", False)]
+    ("lines", "is_taken_again"),
+    [
+        ("proto: tcp", True),
+        ("proto: tcp\nlink_delay: 20ms", False),
+        ("proto: tcp\nsndbuf: 8192", False),
+        ("traffic: udp", True),
+        ("traffic: udp\nlink_delay: 20ms\nlink_loss: 1%", True),
+        ("traffic: udp\nlink_queue: 2ms", False),
+        ("traffic: udp\nproto: tcp", True),
+        ("traffic: udp\nproto: tcp\nlink_loss: 1%", False),
+    ],
 )
 def test_a_shaper_that_idles_for_no_reason_shows_a_pause_of_the_host(lines, is_taken_again):
-    assert bool(disturbance(read(on_its_link(f"proto: tcp\n{lines}"), 56, None))) == is_taken_again
+    assert bool(disturbance(read(on_its_link(lines), 56, None))) == is_taken_again
 
 
 def test_a_calls_reading_takes_each_directions_rate_from_the_capacity():

@@ -3,6 +3,7 @@
 import statistics
 
 from weaklink.emulation import allowances, tcp
+from weaklink.emulation.plan import Plan
 from weaklink.errors import Unsupported, Withheld
 from weaklink.measure import limits
 from weaklink.measure.correction import LARGEST_CORRECTION, is_within_bounds
@@ -34,11 +35,17 @@ def disturbance(reading: Reading) -> str | None:
 
 
 def _idled_for_no_reason(reading: Reading) -> bool:
-    """With no delay, loss or buffer to hold TCP back, only a pause of the host leaves a shaper idle."""
-    plan, case = reading.plan, reading.plan.case
-    has_reason = case.impaired or case.sndbuf or case.rcvbuf or case.link_queue or allowances.fills_queues(plan)
-    is_plain = plan.capacity and case.traffic == "tcp" and case.layout != "bond" and not has_reason
-    return bool(is_plain) and limits.bottleneck(reading) == "unknown"
+    """With nothing in the case to hold its traffic back, only a pause of the host leaves a shaper idle."""
+    plan = reading.plan
+    return bool(plan.capacity) and not _may_hold_itself_back(plan) and limits.bottleneck(reading) == "unknown"
+
+
+def _may_hold_itself_back(plan: Plan) -> bool:
+    case = plan.case
+    if case.sndbuf or case.rcvbuf or case.link_queue or allowances.short_queues(case):
+        return True
+    has_tcp = "tcp" in (case.traffic, case.proto)  # UDP slows down for neither a delay nor a loss
+    return has_tcp and (case.impaired or case.layout == "bond" or allowances.fills_queues(plan))
 
 
 def unstretched_waits_show(reading: Reading) -> bool:
