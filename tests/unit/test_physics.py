@@ -87,10 +87,12 @@ def test_no_quota_meets_what_its_pauses_would_upset(lines):
     assert (rate(row), row["bottleneck"]) == (pytest.approx(float(row["profile_mbit_s"]), rel=0.01), "device")
 
 
-@pytest.mark.parametrize(("lines", "is_skipped"), [("", False), ("sndbuf: 128k", True), ("link_delay: 10ms", True)])
-def test_no_shaper_stands_in_for_a_cpu_where_it_would_block_a_tcp_servers_reads(lines, is_skipped):
-    """In a real lab, one direction then carried nothing."""
-    text = f"cpu: mt7621\ntraffic: udp\nproto: tcp\ndirection: both\n{lines}"
+@pytest.mark.parametrize("cpu", ["mt7621", "host"])
+@pytest.mark.parametrize("lines", ["", "sndbuf: 128k", "link_delay: 10ms", "link_rate: 3mbit"])
+def test_udp_both_ways_over_tcp_gets_a_figure_only_from_a_full_cpu(cpu, lines):
+    """On a real 30 Mbit/s link, it carried 54 for half a second, and 28 over twelve."""
+    is_skipped = bool(lines)
+    text = f"cpu: {cpu}\ntraffic: udp\nproto: tcp\ndirection: both\n{lines}"
     (row,), _ = measured(StandIn(), text, expect=3 * is_skipped)
     assert ("one direction at a time" in row["note"]) == is_skipped
 

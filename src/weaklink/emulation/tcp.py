@@ -65,11 +65,9 @@ def blocks_reads(plan: Plan) -> bool:
     return plan.case.proto == "tcp" and plan.case.direction == "both" and is_link_full
 
 
-def blocks_reads_by_mistake(plan: Plan) -> bool:
-    """Under UDP's overload, so does a shaper that stands in for a CPU. A real CPU would leave the socket empty."""
-    case = plan.case
-    is_udp_both_ways = case.traffic == "udp" and case.direction == "both"
-    return is_udp_both_ways and case.proto == "tcp" and any(map(plan.is_shaped_as_cpu, NODES))
+def starves_behind_a_shaper(case: Case) -> bool:
+    """UDP's overload slowly fills that server's socket, and then the other direction gets next to nothing."""
+    return case.traffic == "udp" and case.direction == "both" and case.proto == "tcp"
 
 
 def _buffered_bytes(case: Case) -> float:

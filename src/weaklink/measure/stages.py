@@ -113,7 +113,9 @@ class Stages:
 
     def on_the_host(self) -> Reading:
         """With nothing emulated. Behind a full link, the lab's own pauses must not overflow OpenVPN's socket."""
-        plan = planning.host_plan(self.prediction)
+        plan, case = planning.host_plan(self.prediction), self.prediction.case
+        if case.link_rate or case.impaired or case.sndbuf:
+            _verify_steady_on_its_link(case)
         if plan.expects_full_link and not self.learnt.host_is_the_limit:
             reading = take_reading(self.lab, plan, self.seconds, discard=self.discard)
             if limits.bottleneck(reading) not in (*NODES, "host"):
@@ -165,12 +167,8 @@ class Stages:
                 learnt.line_slow_motion = max(_slower_than(reading), line.least_slow_motion(prediction, host, capacity))
             return line.line_plan(prediction, host, capacity, learnt.line_slow_motion)
 
-        if tcp.blocks_reads_by_mistake(in_real_time := line.line_plan(prediction, host, capacity, 1)):
-            raise Unsupported(
-                "with this link or buffer, UDP both ways through a tunnel over TCP cannot be emulated on a full CPU. "
-                "Measure one direction at a time"
-            )
-        asked = self._asked_slow_motion(in_real_time)
+        _verify_steady_on_its_link(prediction.case)
+        asked = self._asked_slow_motion(line.line_plan(prediction, host, capacity, 1))
         k = learnt.line_slow_motion or line.first_slow_motion(prediction, host, capacity, asked)
         kept = take_reading(self.lab, line.line_plan(prediction, host, capacity, k), self.seconds, replan, self.discard)
         has_spare = kept.received_bits_s() < _CPU_TO_SPARE * kept.plan.expected_bits_s
@@ -180,6 +178,14 @@ class Stages:
     def _asked_slow_motion(self, plan: Plan) -> int:
         """Returns the user's, as far as it leaves the figures alone."""
         return max(1, math.floor(min(self.least_slow_motion, allowances.most_slow_motion(plan))))
+
+
+def _verify_steady_on_its_link(case: Case) -> None:
+    if tcp.starves_behind_a_shaper(case):
+        raise Unsupported(
+            "with this link or buffer, UDP both ways through a tunnel over TCP has no steady rate: one direction comes "
+            "to starve the other. Measure one direction at a time"
+        )
 
 
 def _without_call_figures(reading: Reading) -> Reading:
