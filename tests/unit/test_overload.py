@@ -67,6 +67,15 @@ def test_a_load_is_found_where_overload_lowers_what_arrives(most_mbit_s):
     assert 0.8 * most_mbit_s < float(row["mbit_s"]) <= most_mbit_s
 
 
+def test_the_search_climbs_back_after_a_first_load_that_collapsed():
+    """In a real bond, 117 Mbit/s of fragments gave 8. Ten small steps up from there reached only 46."""
+    plan, search, offer = on_its_link("traffic: udp"), overload.LoadSearch(), 117
+    for _ in range(4):
+        arrived = offer if offer < 100 else 8
+        offer = search.with_next_offer(offered(plan, offer, arrived, arrived)).offered_bits_s["send"] / 1e6
+    assert 85 < offer < 100
+
+
 def test_a_load_that_never_settles_gives_no_figure():
     def cliff(plan, _build):
         return Attempt(speed=10 if plan.offered_bits_s["send"] < 1e9 else 0.01)

@@ -64,8 +64,10 @@ class LoadSearch:
         if (step - 1) * (last - 1) < 0:
             self._turned.add(lane)
         if lane in self._turned:
-            largest = max(_FINEST_STEP, math.sqrt(max(last, 1 / last)))
-            step = min(largest, max(1 / largest, step))
+            half = math.sqrt(max(last, 1 / last))
+            largest = max(_FINEST_STEP, half)
+            # A step up is only a guess, and a small one would never climb back after a collapse.
+            step = min(largest, max(half, step)) if step > 1 else max(1 / largest, step)
         self._last_step[lane] = step
         return step
 
