@@ -1,5 +1,7 @@
 import json
+import shlex
 import subprocess
+import sys
 
 import pytest
 
@@ -45,3 +47,26 @@ def test_each_emulated_core_has_a_quota_of_its_own(lab):
             assert lab.snapshot().cpu["device-core-0"].quota == Quota(3000, 25000)
         quotas = {slot: counters.quota for slot, counters in lab.snapshot().cpu.items() if counters.quota}
     assert quotas == {"device-core-1": Quota(2000, 40000)}
+
+
+FRAGMENTS_FAR_APART = """
+import socket, struct
+listener = socket.socket(socket.AF_INET, socket.SOCK_DGRAM)
+listener.bind(("127.0.0.1", 0))
+listener.settimeout(2)
+raw, here = socket.socket(socket.AF_INET, socket.SOCK_RAW, socket.IPPROTO_RAW), socket.inet_aton("127.0.0.1")
+def send(datagram, place, data):
+    raw.sendto(struct.pack("!BBHHHBBH", 0x45, 0, 0, datagram, place, 64, 17, 0) + 2 * here + data, ("127.0.0.1", 0))
+for datagram in range(1, 1001):
+    send(datagram, 0x2000, struct.pack("!HHHH", 9, listener.getsockname()[1], 14, 0))  # more fragments follow
+send(1, 1, b"joined")
+print(listener.recv(100).decode())
+"""
+
+
+def test_a_datagram_is_joined_though_a_bonds_queues_put_its_fragments_far_apart(netns):
+    """By default, Linux gives up once 64 others came between them. A bond that carried 56 Mbit/s then gave 8."""
+    with open_samplers(netns, [predict(Case("pi4").normalised())]) as (sampler,):
+        slot, sender = sampler.lab().slots["peer-lan"], shlex.join([sys.executable, "-c", FRAGMENTS_FAR_APART])
+        printed = slot.run(f"ip link set lo up && {sender} && ip link set lo down")
+    assert printed.strip() == "joined"
