@@ -8,6 +8,7 @@ from helpers import ROOT, image_with_option, measured, query, rate, summary, wea
 
 from weaklink.lab import commands
 from weaklink.lab.choice import BackendChoice
+from weaklink.lab.running import Lab
 from weaklink.measure.real_labs import RealLabs
 
 
@@ -128,3 +129,11 @@ def test_doctor(docker_weekly):
     }
     assert all(each["works"] for each in findings.values()), findings
     assert findings["link_delay"]["detail"] in ("by netem", "by wirefilter")
+
+
+def test_no_lane_pays_for_ping_itself(quickest, monkeypatch):
+    """The twin of an endpoint once did. With 8 clients and short samples, the case then read 350 Mbit/s for 190."""
+    launch, launched = Lab.launch, []
+    monkeypatch.setattr(Lab, "launch", lambda lab, launches: launch(lab, launched.extend(launches) or launches))
+    measured(quickest, "cpu: pi4\nrole: [router, endpoint]")
+    assert {each.slot for each in launched if "ping" in each.name} == {"device", "device-lan", "twin-device-lan"}

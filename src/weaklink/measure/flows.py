@@ -166,6 +166,8 @@ class Flows:
 
     def start_pings(self) -> None:
         plan, interval = self._plan, allowances.ping_interval_seconds(self._plan)
+        if self._flows and plan.traffic_slot("device") in plan.quotas:
+            return  # an endpoint's twin would pay for ping itself, which the case does not
         size = allowances.CALL_BYTES if plan.case.call else None
         self._ping = self._lab.launch(
             [
@@ -205,7 +207,8 @@ class Flows:
         return results
 
     def pings(self) -> list[list[tuple[int, float]]]:
-        return list(map(ping.answers, self._lab.logs(self._ping).values()))
+        logs = self._lab.logs(self._ping).values() if self._ping else [""] * self._case.paths
+        return list(map(ping.answers, logs))
 
     def pings_sent(self) -> list[int]:
         return list(map(ping.count_sent, self._lab.logs(self._ping).values()))
