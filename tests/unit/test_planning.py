@@ -180,6 +180,13 @@ def test_every_flow_has_begun_before_the_sample_does(tunnels):
     assert allowances.warm_up_seconds(plan) > 0.25
 
 
+@pytest.mark.parametrize("slow_motion", [1, 2])
+def test_the_probes_that_flows_send_as_they_begin_have_crossed_before_the_sample(slow_motion):
+    """At half speed they took an eighth of a short sample."""
+    plan = on_its_link("link_rate: 3mbit\ntunnels: 3\ntun_mtu: 6000\nlink_delay: 2ms", slow_motion=slow_motion)
+    assert allowances.warm_up_seconds(plan) > 3 * allowances.turn_seconds(plan) > 0.7
+
+
 def test_the_twin_has_as_many_streams_where_their_cost_would_be_the_labs_own():
     """Without that, 32 read a fifth below one."""
     assert [planned(f"streams: {count}").twin.case.streams for count in (8, 32)] == [1, 32]

@@ -291,7 +291,9 @@ def warm_up_seconds(plan: Plan) -> float:
     bucket = max(8 * (each := shaping(plan, node)).burst_bytes / each.bits_s for node in NODES)
     ramping = max(ramp * plan.round_trip_seconds, forgetting) + (time_out_seconds(plan) if lossy else 0)
     # Flows that begin together take their first long wait for a loss, and send their windows twice.
-    turns = _RAMP_TURNS * turn_seconds(plan) if turn_seconds(plan) > time_out_seconds(plan) else 0
+    # With SACK they probe for one long before any time-out.
+    takes_it_for_loss = not plan.limited or turn_seconds(plan) > time_out_seconds(plan)
+    turns = _RAMP_TURNS * turn_seconds(plan) if takes_it_for_loss else 0
     # The last flow's word to begin waits behind the others' windows, there and back.
     last_start = len(plan.case.directions) * _windows_seconds(plan) if plan.flow_count > 1 else 0
     return max(plan.period_seconds, bucket) + ramping + max(turns, last_start, _overshoot_seconds(plan))
