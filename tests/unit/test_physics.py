@@ -5,18 +5,21 @@ import json
 from contextlib import nullcontext
 from dataclasses import replace
 from pathlib import Path
+from types import SimpleNamespace
 
 import pytest
 from helpers import measured, query, rate, scenario, stored_run, weaklink
-from readings import on_its_link, read
+from readings import flow, on_its_link, read
 from stand_in import BUSY, STEADY, Attempt, StandIn, in_turn
 
 from weaklink.cpu.predict import predict
 from weaklink.emulation.allowances import queue_packets, spare_buffer
 from weaklink.emulation.planning import unlimited_plan
 from weaklink.errors import Withheld
+from weaklink.measure.attempts import take_reading
 from weaklink.measure.doubts import unstretched_waits_show, verify_trust
 from weaklink.measure.limits import bottleneck
+from weaklink.measure.stalls import Stall
 from weaklink.results.facts import ScenarioFacts
 from weaklink.results.sample import Sample
 from weaklink.results.store import read_run
@@ -133,6 +136,15 @@ def test_a_rate_that_wirefilters_own_time_held_back_is_withheld(delay, round_tri
     reading = read(unlimited_plan(predict(case)), 110, None)
     with nullcontext() if is_given else pytest.raises(Withheld, match="longer link_delay"):
         verify_trust(replace(reading, pings=[[(1, round_trip_ms)]], methods=Methods(delay="wirefilter")))
+
+
+@pytest.mark.parametrize(("cpu_seconds", "error"), [(0.2, Stall), (1.9, Withheld)])
+def test_a_stall_behind_an_overloaded_wirefilter_is_not_blamed_on_openvpn(cpu_seconds, error):
+    plan = unlimited_plan(predict(scenario("cpu: host\nlink_rate: 1gbit\nlink_delay: 10ms").cases[0]))
+    stalled = replace(read(plan, 110, None), flows=[flow("send", 110, silence=1)], methods=Methods(delay="wirefilter"))
+    stalled.span.last.cpu["device"] = CpuCounters(cpu_seconds, 0, 0, None)
+    with pytest.raises(error):
+        take_reading(SimpleNamespace(observe=lambda *_: stalled), plan, 2)
 
 
 def test_a_correction_past_its_bound_is_never_applied():

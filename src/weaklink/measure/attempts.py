@@ -9,7 +9,7 @@ from weaklink.emulation.duration import sample_seconds
 from weaklink.emulation.plan import Plan
 from weaklink.errors import RetryableError, Withheld
 from weaklink.measure import overload
-from weaklink.measure.doubts import disturbance, verify_trust
+from weaklink.measure.doubts import disturbance, verify_delay_line, verify_trust
 from weaklink.measure.labs import Observer
 from weaklink.measure.proof import verify
 from weaklink.measure.reading import Reading
@@ -50,6 +50,8 @@ def take_reading(
         except RetryableError as error:
             if isinstance(error, Stall):
                 discard(error)
+                if error.reading:
+                    verify_delay_line(error.reading)
             if not retry("error"):
                 raise
             continue

@@ -72,12 +72,22 @@ def verify_trust(reading: Reading) -> None:
     is_tcps_own = limit in ("unknown", "link") and len(limits.full_shapers(reading)) < len(plan.case.directions)
     if is_tcps_own and not plan.limited and limits.overflow_share(reading) > _OVERFLOW_THAT_SLOWS_TCP:
         raise Withheld("the lab's own bursts overflowed a socket. Run: sudo sysctl -w net.core.rmem_max=16777216")
-    if limit != "link" and not plan.on_one_core and reading.methods.delay == "wirefilter":
-        busiest = max(reading.span.cpu_share(plan.lane + node) for node in NODES)
-        if limit == "host" or busiest > _BUSY_WIREFILTER:
-            raise Withheld("without netem, this host cannot delay so many packets. Give a slower link_rate")
-        if limit == "unknown" and _is_short_delay_overrun(reading):
-            raise Withheld("without netem, this host cannot keep so short a delay under load. Give a longer link_delay")
+    verify_delay_line(reading)
+    if limit == "unknown" and _has_a_free_wirefilter(reading) and _is_short_delay_overrun(reading):
+        raise Withheld("without netem, this host cannot keep so short a delay under load. Give a longer link_delay")
+
+
+def verify_delay_line(reading: Reading) -> None:
+    """One that is overloaded also drops so much that traffic stalls."""
+    if not _has_a_free_wirefilter(reading) or (limit := limits.bottleneck(reading)) == "link":
+        return
+    if limit == "host" or max(reading.span.cpu_share(reading.plan.lane + node) for node in NODES) > _BUSY_WIREFILTER:
+        raise Withheld("without netem, this host cannot delay so many packets. Give a slower link_rate")
+
+
+def _has_a_free_wirefilter(reading: Reading) -> bool:
+    """No slow motion keeps it within the host's means."""
+    return reading.methods.delay == "wirefilter" and not reading.plan.on_one_core
 
 
 def _is_short_delay_overrun(reading: Reading) -> bool:
