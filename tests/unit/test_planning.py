@@ -211,6 +211,14 @@ def test_the_lab_waits_for_a_queue_only_as_long_as_a_figure_needs(quick, slow):
         assert seconds(on_its_link(quick)) < 0.6 * seconds(on_its_link(slow))
 
 
+def test_a_socket_needs_room_for_each_fragment_of_a_window():
+    """Counted as whole packets, they overflowed it: one case read a quarter of its rate, and another stalled."""
+    whole, in_fragments = scenario("cpu: mt7621\nrcvbuf: 70000\ntun_mtu: [default, 6000]").cases
+    assert (allowances.short_queues(whole), allowances.short_queues(in_fragments)) == ([], ["rcvbuf"])
+    assert allowances.short_queues(in_fragments.but(rcvbuf=32768, path_mtu=9000)) == ["rcvbuf"]
+    assert allowances.spare_buffer(planned("mssfix: 1300 fixed\nfragment: 1300 mtu"), "peer")
+
+
 def test_a_download_has_time_to_grow_a_window_of_small_packets_over_the_uploads_queue():
     """By hand, cubic needs 8 s for a third of 20 Mbit/s over 260 ms. After 4.5 s, the download read a quarter low."""
     plan = on_its_link("link_rate: 20mbit/5mbit\ntunnels: 3\ndirection: both\ntun_mtu: 900")

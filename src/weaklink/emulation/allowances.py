@@ -72,6 +72,8 @@ def short_queues(case: Case) -> list[str]:
     needed = dict.fromkeys(("txqueuelen", "rcvbuf"), _SHORTEST_QUEUE_MARGIN * _packets_at_once(case))
     if case.datagram_bytes:  # no window holds it back, so a whole quota's work reaches the other end at once
         needed["rcvbuf"] = max(needed["rcvbuf"], _PACKETS_IN_A_QUOTA)
+    else:
+        needed["rcvbuf"] *= _room_in_a_socket(case)
     return [name for name, packets in queues.given_packets(case).items() if packets < needed[name]]
 
 
@@ -90,6 +92,11 @@ def _packets_at_once(case: Case) -> float:
     if not case.datagram_bytes:
         return min(_MOST_FULL_WINDOWS, flows) * UNSCALED_WINDOW / tcp_packet_bytes(case)
     return flows * UDP_BURST * packets_per_datagram(case)
+
+
+def _room_in_a_socket(case: Case) -> int:
+    """Returns what one full packet takes of a receive buffer, in ordinary ones. Each fragment counts as one."""
+    return max(packets_per_datagram(case), math.ceil(tcp_packet_bytes(case) / DEFAULT_TUN_MTU))
 
 
 def fills_queues(plan: Plan) -> bool:
@@ -220,7 +227,8 @@ def spare_buffer(plan: Plan, node: str) -> int | None:
         return _SPARE_BUFFER_BYTES
     if plan.case.traffic == "udp" or plan.case.call:  # the limited node's own buffer is then part of the result
         return _SPARE_BUFFER_BYTES if plan.limited and not plan.nodes[node].quota else None
-    return _SPARE_BUFFER_BYTES if _packets_per_process(plan) > _DEFAULT_BUFFER_PACKETS else None
+    at_once = _packets_per_process(plan) * _room_in_a_socket(plan.case)
+    return _SPARE_BUFFER_BYTES if at_once > _DEFAULT_BUFFER_PACKETS else None
 
 
 def shaping(plan: Plan, node: str) -> Shaping:
