@@ -257,7 +257,7 @@ def test_no_fixed_window_hides_how_a_full_tcp_tunnel_starves_one_direction(lines
     assert (row["tcp_window_bytes"] == "") == is_free
 
 
-@pytest.mark.parametrize(("name", "size"), [("rcvbuf", 131072), ("txqueuelen", 40)])
+@pytest.mark.parametrize(("name", "size"), [("rcvbuf", 131072), ("sndbuf", 131072), ("txqueuelen", 40)])
 def test_a_tcp_tunnel_whose_timing_decides_how_far_one_direction_starves_is_skipped(name, size):
     text = f"cpu: pi4\ndirection: both\nproto: tcp\n{name}: {size}\nlink_rate: [20mbit, 1gbit]"
     (full, with_room), _ = measured(StandIn(), text, expect=3)

@@ -70,7 +70,8 @@ class Stages:
                 "with no delay, this loss or buffer leaves the rate to the box's own time for a packet, which cannot "
                 "be emulated. Give your line's link_delay"
             )
-        small = ["rcvbuf"] if plan.case.rcvbuf else allowances.short_queues(plan.case)
+        buffers = [name for name in ("rcvbuf", "sndbuf") if getattr(plan.case, name)]
+        small = buffers or allowances.short_queues(plan.case)
         if tcp.blocks_reads(plan) and small:
             raise Unsupported(
                 f"over TCP with this {small[0]}, one direction of a full link can starve the other, and the box's own "
