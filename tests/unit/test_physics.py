@@ -250,9 +250,10 @@ def test_slow_motion_never_stretches_a_calls_long_queue():
 
 @pytest.mark.parametrize(
     ("lines", "is_free"),
-    [("proto: tcp\nlink_rate: 20mbit", True), ("link_rate: 20mbit", False), ("proto: tcp\nlink_delay: 5ms", False)],
+    [("proto: tcp\nlink_rate: 20mbit", True), ("link_rate: 20mbit", True), ("proto: tcp\nlink_delay: 5ms", False)],
 )
-def test_no_fixed_window_hides_how_a_full_tcp_tunnel_starves_one_direction(lines, is_free):
+def test_no_fixed_window_decides_how_two_directions_share_a_full_link(lines, is_free):
+    """With fixed ones, eight clients carried 40 Mbit/s where `host` carried 49."""
     (row,), _ = measured(StandIn(), f"cpu: pi4\ndirection: both\n{lines}")
     assert (row["tcp_window_bytes"] == "") == is_free
 

@@ -231,7 +231,7 @@ def test_the_twin_of_a_server_has_its_mix_of_ciphers():
     assert (plan.twin.case.ciphers, plan.twin.case.auth) == (plan.case.ciphers, "SHA1")
 
 
-@pytest.mark.parametrize("lines", ["tunnels: 3\ndirection: both", "streams: 6", "tunnels: 2"])
+@pytest.mark.parametrize("lines", ["streams: 6", "tunnels: 2"])
 def test_all_windows_together_queue_for_a_quarter_of_a_second_on_a_slow_link(lines):
     plan = on_its_link(f"link_rate: 3mbit\n{lines}")
     assert 8 * allowances.window_bytes(plan) * plan.flow_count / 3e6 == pytest.approx(0.25, rel=0.01)

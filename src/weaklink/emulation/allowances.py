@@ -104,13 +104,13 @@ def fills_queues(plan: Plan) -> bool:
 
     Both ways on an uneven link, each direction's acknowledgements wait in the other's queue. Any window that the lab
     fixed would then decide how they share it. Any would also overflow a short queue, or scramble a bond's order.
-    On `host` and in a bond, TCP has windows of its own, and so needs that wait on an even link too.
+    That holds on an even link too, once it is full: fixed windows leave one direction partly idle.
     Datagrams in fragments need it as well, since their rate falls once the queue is full.
     """
     slower, faster = sorted(plan.link_bits_s.values())
     is_both_ways = plan.case.direction == "both" and plan.case.traffic == "tcp"
     has_own_windows = plan.expects_full_link or _is_free_bond(plan)
-    must_settle = is_both_ways and (has_own_windows or faster > _EVEN_WITHIN * slower or tcp.blocks_reads(plan))
+    must_settle = is_both_ways and (has_own_windows or faster > _EVEN_WITHIN * slower or plan.fills_its_link)
     is_long_bond = _is_free_bond(plan) and plan.round_trip_seconds > 0
     meets_a_short_queue = plan.case.traffic == "tcp" and bool(short_queues(plan.case))
     wastes_fragments = queues.chances_to_be_dropped(plan) > 1

@@ -105,6 +105,11 @@ class Plan:
         shaped = self.link_bits_s[node] * self.time_scale
         return bool(self.capacity) and not math.isclose(shaped, self.real_link_bits_s[node])
 
+    @property
+    def fills_its_link(self) -> bool:
+        """Whether the link carries less than the emulated CPUs, in some direction."""
+        return bool(self.capacity) and not all(map(self.is_shaped_as_cpu, NODES))
+
     def core_slots(self, node: str) -> list[str]:
         if self.lane == TWIN_LANE:
             return [core_slot(self.lane + node, 0) if self.second_lane is SecondLane.BASE_BUILD else self.lane + node]

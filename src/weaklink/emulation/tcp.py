@@ -3,7 +3,7 @@
 import math
 
 from weaklink.emulation.plan import Plan
-from weaklink.scenario.case import NODES, Case
+from weaklink.scenario.case import Case
 from weaklink.scenario.framing import tcp_packet_bytes
 
 # Of the mean window; RFC 9438, section 5.
@@ -61,8 +61,7 @@ def losses_per_second(plan: Plan) -> float:
 
 def blocks_reads(plan: Plan) -> bool:
     """An OpenVPN server reads nothing from a TCP client while it waits to write, so a full link couples both ways."""
-    is_link_full = bool(plan.capacity) and not all(map(plan.is_shaped_as_cpu, NODES))
-    return plan.case.proto == "tcp" and plan.case.direction == "both" and is_link_full
+    return plan.case.proto == "tcp" and plan.case.direction == "both" and plan.fills_its_link
 
 
 def starves_behind_a_shaper(case: Case) -> bool:
