@@ -225,6 +225,15 @@ def test_a_delay_that_would_still_be_growing_is_not_given():
     assert (bool(one["loaded_rtt_ms"]), eight["loaded_rtt_ms"], "longer to fill" in eight["note"]) == (True, "", True)
 
 
+@pytest.mark.parametrize("cpu", ["pi4", "host"])
+def test_a_call_has_no_delay_where_udp_keeps_a_tcp_tunnels_socket_growing(cpu):
+    """Longer samples read 1.6 s for 1.2 s, and 670 ms for 180 ms."""
+    text = f"cpu: {cpu}\nlink_rate: 20mbit\ntraffic: udp\nproto: [udp, tcp]\ncall: true"
+    (over_udp, over_tcp), _ = measured(StandIn(), text)
+    assert (bool(over_udp["loaded_rtt_ms"]), over_tcp["loaded_rtt_ms"]) == (True, "")
+    assert "grows for minutes" in over_tcp["note"]
+
+
 @pytest.mark.parametrize("noisy", ["rcvbuf: 8192", "cipher: AES-128-GCM"])
 def test_a_steady_case_keeps_its_interval_beside_a_noisy_one(noisy):
     def samples(case):

@@ -8,18 +8,17 @@ from itertools import pairwise
 import numpy
 
 from weaklink.emulation import allowances, queues
+from weaklink.emulation.plan import Plan
 from weaklink.measure import limits
 from weaklink.measure.reading import Reading
 from weaklink.results.sample import Sample
-from weaklink.scenario.case import other, sender
+from weaklink.scenario.case import NODES, other, sender
 
 _STEADY_WITHIN = 1.2  # of a sample's last round trips to its first
 _FEWEST_TO_TELL = 6
 _OVERFLOW_THAT_SHOWS = 0.001
 NO_CPU_QUEUE_NOTE = "here the lab cannot emulate the queue in front of a full CPU, so a call's figures are not given"
-_GROWING_NOTE = (
-    "the queue before this CPU is a TCP socket's, which grows for minutes, so a call's figures are not given"
-)
+_GROWING_NOTE = "the queue here is a TCP socket's, which grows for minutes, so a call's figures are not given"
 _DEEP_NOTE = "these queues hold seconds, and take longer to fill than the lab waits, so a call's figures are not given"
 _UNANSWERED_NOTE = "the call got no answers under this load, so it has no delay"
 _OVERFLOW_NOTE = "the lab's bursts overflowed a socket, so a call's figures are not given; raise net.core.rmem_max"
@@ -72,12 +71,21 @@ def _why_none_holds(sample: Sample, reading: Reading) -> str | None:
     plan = reading.plan
     if plan.capacity and sample.bottleneck == plan.capacity.node:
         return NO_CPU_QUEUE_NOTE
-    receivers = [other(sender(way)) for way in plan.case.directions]
-    if plan.limited and plan.case.proto == "tcp" and sample.bottleneck in receivers:
+    if _waits_in_a_growing_socket(plan, sample.bottleneck):
         return _GROWING_NOTE
     if sample.bottleneck != "unknown" and not queues.fills_in_time(plan):
         return _DEEP_NOTE
     return _OVERFLOW_NOTE if limits.overflow_share(reading) > _OVERFLOW_THAT_SHOWS else None
+
+
+def _waits_in_a_growing_socket(plan: Plan, bottleneck: str | None) -> bool:
+    """Behind a receiver's full CPU; or behind a link that UDP overloads, since no queue's length slows UDP down."""
+    case = plan.case
+    if case.proto != "tcp":
+        return False
+    if plan.limited:
+        return bottleneck in [other(sender(way)) for way in case.directions]
+    return case.traffic == "udp" and not case.sndbuf and bottleneck not in NODES
 
 
 def _in_real_time(sample: Sample, reading: Reading) -> list[Answers]:
