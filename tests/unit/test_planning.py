@@ -211,6 +211,11 @@ def test_the_lab_waits_for_a_queue_only_as_long_as_a_figure_needs(quick, slow):
         assert seconds(on_its_link(quick)) < 0.6 * seconds(on_its_link(slow))
 
 
+def test_udps_surplus_has_time_to_fill_the_queues_of_a_tunnel_over_tcp():
+    plan = on_its_link("link_rate: 10mbit\ncall: true\ntraffic: udp\nproto: tcp\nsndbuf: 128k\nstreams: 8")
+    assert allowances.warm_up_seconds(plan) > queues.held_seconds(plan, "send") / 0.2
+
+
 def test_a_socket_needs_room_for_each_fragment_of_a_window():
     """Counted as whole packets, they overflowed it: one case read a quarter of its rate, and another stalled."""
     whole, in_fragments = scenario("cpu: mt7621\nrcvbuf: 70000\ntun_mtu: [default, 6000]").cases

@@ -147,9 +147,9 @@ def _length_shows(plan: Plan, way: str) -> bool:
 
 def _filling_seconds(plan: Plan, way: str) -> float:
     held, round_trip = held_seconds(plan, way), plan.round_trip_seconds
-    if not plan.case.has_tcp:
-        return held / _UDP_SURPLUS * chances_to_be_dropped(plan)
-    until_full = _growing_seconds(plan, way, _full_round_trip_seconds(plan))
+    until_full = _growing_seconds(plan, way, _full_round_trip_seconds(plan)) if plan.case.has_tcp else 0
+    if plan.case.traffic == "udp":
+        return max(until_full, held / _UDP_SURPLUS * chances_to_be_dropped(plan))
     if _length_shows(plan, way):
         return until_full
     return min(until_full, max(_growing_seconds(plan, way, round_trip), _MENDING_ROUND_TRIPS * (round_trip + held)))
