@@ -9,7 +9,7 @@ from types import SimpleNamespace
 
 import pytest
 from helpers import measured, query, rate, scenario, stored_run, weaklink
-from readings import flow, on_its_link, read
+from readings import flow, on_its_link, planned, read
 from stand_in import BUSY, STEADY, Attempt, StandIn, in_turn
 
 from weaklink.cpu.predict import predict
@@ -127,6 +127,15 @@ def test_a_direction_that_an_overflow_held_back_is_withheld_even_if_the_other_is
     reading = read(plan, 18, None, back_mbit_s=back_mbit_s)
     reading.span.last.protocols["device"]["Udp:RcvbufErrors"] = 45
     with nullcontext() if is_given else pytest.raises(Withheld, match="rmem_max"):
+        verify_trust(reading)
+
+
+@pytest.mark.parametrize(("spent", "resent", "is_given"), [(0.1, 8, False), (0.1, 0, True), (1, 8, True)])
+def test_no_cpus_rate_is_worked_out_from_a_core_that_tcps_time_outs_left_idle(spent, resent, is_given):
+    """From a tenth of a core, 60 Mbit/s came out as anything from 15 to 43."""
+    reading = read(planned(), 100 * spent, 100, spent=spent)
+    reading = replace(reading, flows=[flow("send", 100 * spent, retransmits=resent)])
+    with nullcontext() if is_given else pytest.raises(Withheld, match="never full"):
         verify_trust(reading)
 
 

@@ -16,6 +16,8 @@ _BUSY_WIREFILTER = 0.8  # of a host core
 _SHORT_ROUND_TRIP_MS = 10  # a busy wirefilter adds up to a millisecond
 _MOST_OVERRUN = 1.1  # the measured round trip ÷ the link's own
 _OVERFLOW_THAT_SLOWS_TCP = 0.0001
+_LEAST_CORE_USE = 0.5  # from less, what a full core carries would be a guess
+_RAISE_BUFFERS = "Run: sudo sysctl -w net.core.rmem_max=16777216"
 
 
 def disturbance(reading: Reading) -> str | None:
@@ -69,12 +71,23 @@ def verify_trust(reading: Reading) -> None:
     limit = limits.bottleneck(reading)
     if reading.methods.sack and plan.case.layout == "bond" and limit == "unknown":
         raise Unsupported("an emulated bond needs nftables, to turn SACK off. Try: sudo modprobe nf_tables")
+    if _has_waited_out_its_own_losses(reading):
+        raise Withheld(
+            f"the lab's own bursts made TCP lose packets and wait, so the CPU was never full. {_RAISE_BUFFERS}"
+        )
     is_tcps_own = limit in ("unknown", "link") and len(limits.full_shapers(reading)) < len(plan.case.directions)
     if is_tcps_own and not plan.limited and limits.overflow_share(reading) > _OVERFLOW_THAT_SLOWS_TCP:
-        raise Withheld("the lab's own bursts overflowed a socket. Run: sudo sysctl -w net.core.rmem_max=16777216")
+        raise Withheld(f"the lab's own bursts overflowed a socket. {_RAISE_BUFFERS}")
     verify_delay_line(reading)
     if limit == "unknown" and _has_a_free_wirefilter(reading) and _is_short_delay_overrun(reading):
         raise Withheld("without netem, this host cannot keep so short a delay under load. Give a longer link_delay")
+
+
+def _has_waited_out_its_own_losses(reading: Reading) -> bool:
+    """Under quotas and without SACK, the case itself loses nothing, and each loss costs a time-out."""
+    if allowances.acks(reading.plan) != "plain" or not any(flow.sent.retransmits for flow in reading.flows):
+        return False
+    return limits.core_use(reading, limits.busiest_node(reading)) < _LEAST_CORE_USE
 
 
 def verify_delay_line(reading: Reading) -> None:
