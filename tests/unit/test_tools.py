@@ -55,6 +55,12 @@ def test_a_buffer_that_the_host_capped_is_not_measured(name, limit):
         verify(log, replace(CASE, **{name: 524288}))
 
 
+def test_one_command_lifts_the_caps_on_both_buffers():
+    log = (FIXTURES / "tools" / "openvpn-small.log").read_text()
+    with pytest.raises(Unsupported, match=r"sysctl -w net.core.rmem_max=524288 net.core.wmem_max=262144$"):
+        verify(log, replace(CASE, rcvbuf=524288, sndbuf=262144))
+
+
 def test_offload_and_a_build_that_never_compresses_fail():
     with pytest.raises(SampleError, match="offload"):
         verify(f"{LOG}DCO device vpn0 opened\n", CASE)

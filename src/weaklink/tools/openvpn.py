@@ -181,12 +181,15 @@ def _verify_buffers(log: str, case: Case) -> None:
     """The kernel reports twice the size that it granted."""
     if not (found := re.search(r"Socket Buffers: R=\[\d+->(?P<rcvbuf>\d+)\] S=\[\d+->(?P<sndbuf>\d+)\]", log)):
         return
+    caps, cures = [], []
     for name, limit in _BUFFER_LIMITS.items():
         if (granted := int(found[name]) // 2) < (asked := getattr(case, name) or 0):
-            raise Unsupported(
-                f"this host holds {name} to {granted}, so {asked} cannot be measured. "
-                f"Run: sudo sysctl -w {limit}={asked}"
-            )
+            caps.append(f"{name} to {granted}")
+            cures.append(f"{limit}={asked}")
+    if caps:
+        raise Unsupported(
+            f"this host holds {' and '.join(caps)}, less than the case asks for. Run: sudo sysctl -w {' '.join(cures)}"
+        )
 
 
 def _is_2_7_or_later(log: str) -> bool:
