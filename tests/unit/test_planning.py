@@ -180,6 +180,13 @@ def test_every_flow_has_begun_before_the_sample_does(tunnels):
     assert allowances.warm_up_seconds(plan) > 0.25
 
 
+def test_every_udp_flow_has_begun_though_eight_processes_take_turns_on_a_core():
+    """The last began 0.3 s into its sample, which failed it."""
+    one, eight = (planned(f"traffic: udp\ndirection: both\ntunnels: {count}") for count in (1, 64))
+    assert allowances.warm_up_seconds(eight) > 14 * eight.period_seconds
+    assert allowances.warm_up_seconds(one) < 2 * one.period_seconds
+
+
 @pytest.mark.parametrize("slow_motion", [1, 2])
 def test_the_probes_that_flows_send_as_they_begin_have_crossed_before_the_sample(slow_motion):
     """At half speed they took an eighth of a short sample."""

@@ -304,6 +304,8 @@ def warm_up_seconds(plan: Plan) -> float:
     turns = _RAMP_TURNS * turn_seconds(plan) if takes_it_for_loss else 0
     # The last flow's word to begin waits behind the others' windows, there and back.
     last_start = len(plan.case.directions) * _windows_seconds(plan) if plan.flow_count > 1 else 0
+    # Under UDP, it waits for the other processes on its core instead, also there and back.
+    last_start += 2 * max(0, process_turn_seconds(plan) - plan.period_seconds)
     return max(plan.period_seconds, bucket) + ramping + max(turns, last_start, _overshoot_seconds(plan))
 
 
