@@ -18,7 +18,7 @@ from weaklink.emulation.planning import unlimited_plan
 from weaklink.errors import Withheld
 from weaklink.measure.attempts import take_reading
 from weaklink.measure.doubts import unstretched_waits_show, verify_trust
-from weaklink.measure.limits import bottleneck
+from weaklink.measure.limits import bottleneck, overflow_share
 from weaklink.measure.stalls import Stall
 from weaklink.results.facts import ScenarioFacts
 from weaklink.results.sample import Sample
@@ -128,6 +128,13 @@ def test_a_direction_that_an_overflow_held_back_is_withheld_even_if_the_other_is
     reading.span.last.protocols["device"]["Udp:RcvbufErrors"] = 45
     with nullcontext() if is_given else pytest.raises(Withheld, match="rmem_max"):
         verify_trust(reading)
+
+
+@pytest.mark.parametrize(("spent", "is_the_labs"), [(0.5, True), (1, False)])
+def test_only_a_full_cpu_is_meant_to_drop_udp(spent, is_the_labs):
+    reading = read(planned("traffic: udp", peer=100), 100, 100, spent=spent)
+    reading.span.last.protocols["peer"]["Udp:RcvbufErrors"] = 900
+    assert (overflow_share(reading) > 0) == is_the_labs
 
 
 @pytest.mark.parametrize(("spent", "resent", "is_given"), [(0.1, 8, False), (0.1, 0, True), (1, 8, True)])

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 from weaklink.emulation import queues, tcp
 from weaklink.emulation.plan import Plan
-from weaklink.scenario.case import NODES, Case, sender
+from weaklink.scenario.case import NODES, Case, other, sender
 from weaklink.scenario.framing import DEFAULT_TUN_MTU, inner_bytes_per_byte, packets_per_datagram, tcp_packet_bytes
 from weaklink.tools.iperf3 import UDP_BURST
 
@@ -23,6 +23,7 @@ _SHORTEST_QUEUE_MARGIN = 1.25
 _PACKETS_IN_A_QUOTA = 1000  # at most, on a fast host
 _DEFAULT_BUFFER_PACKETS = 64  # what a default socket buffer surely holds
 _SPARE_BUFFER_BYTES = 2**24
+_FAST_ENOUGH_FOR_OVERLOAD = 2  # times the slower end's rate; such a sender never runs out of its quota
 _SPARE_TUN_QUEUE = 5000  # packets; about the largest window that Linux gives TCP by itself
 _RAMP_FIXED = 5  # round trips until TCP is up to speed, with a fixed window
 _RAMP_FREE = 40  # and without
@@ -225,10 +226,20 @@ def spare_buffer(plan: Plan, node: str) -> int | None:
         return _SPARE_BUFFER_BYTES
     if plan.limited and plan.case.traffic == "udp" and _packets_at_once(plan.case) > _DEFAULT_BUFFER_PACKETS:
         return _SPARE_BUFFER_BYTES
-    if plan.case.traffic == "udp" or plan.case.call:  # the limited node's own buffer is then part of the result
-        return _SPARE_BUFFER_BYTES if plan.limited and not plan.nodes[node].quota else None
+    if plan.case.traffic == "udp" or plan.case.call:
+        return _SPARE_BUFFER_BYTES if plan.limited and not _buffer_is_part_of_the_result(plan, node) else None
     at_once = _packets_per_process(plan) * _room_in_a_socket(plan.case)
     return _SPARE_BUFFER_BYTES if at_once > _DEFAULT_BUFFER_PACKETS else None
+
+
+def _buffer_is_part_of_the_result(plan: Plan, node: str) -> bool:
+    """That of the slower end is. But an end that runs out of its quota sends in bursts, which only a call must meet."""
+    own, far = plan.nodes[node], plan.nodes[other(node)]
+    if not (own.quota and far.quota):
+        return bool(own.quota)
+    return far.real_bits_s > own.real_bits_s * _FAST_ENOUGH_FOR_OVERLOAD or (
+        plan.case.call and far.real_bits_s >= own.real_bits_s
+    )
 
 
 def shaping(plan: Plan, node: str) -> Shaping:

@@ -18,6 +18,7 @@ class NodePlan:
     quota: Quota | None = None  # for each core
     mask: Mapping[str, str] = field(default_factory=dict)
     excess: float = 1  # its quota ÷ the one that it should have, where that cannot be given
+    real_bits_s: float = math.inf  # what its CPU should manage, under a quota
 
 
 UNLIMITED_NODES = dict.fromkeys(NODES, NodePlan())

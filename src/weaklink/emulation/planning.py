@@ -90,11 +90,9 @@ def emulation_plan(
     time_scale = slower / grantable(wanted, host.quota_step, most)
     nodes = dict(UNLIMITED_NODES)
     for node, share in shares.items():
-        granted, mask = (
-            rounded_up(share / time_scale, host.quota_step),
-            mask_for(limited[node].instructions, host.machine),
-        )
-        nodes[node] = NodePlan(limited[node].cores, quota_for(granted), mask, excess=granted * time_scale / share)
+        cpu, granted = limited[node], rounded_up(share / time_scale, host.quota_step)
+        mask = mask_for(cpu.instructions, host.machine)
+        nodes[node] = NodePlan(cpu.cores, quota_for(granted), mask, granted * time_scale / share, cpu.bits_s)
     plan = Plan(case, prediction.payload, nodes, OPEN_LINK, prediction.bits_s / time_scale, k, time_scale)
     twin = replace(twin_plan(prediction, nodes, 8 * twin_bytes_s / time_scale), slow_motion=k, time_scale=time_scale)
     return replace(plan, twin=twin, assumed_cost=assumed, real_link_bits_s=prediction.link_bits_s)

@@ -5,6 +5,7 @@ that does the same kinds of work suffers the same noise. Whatever it copies from
 """
 
 from collections.abc import Mapping
+from dataclasses import replace
 
 from weaklink.cpu.predict import Prediction
 from weaklink.emulation.layout import TWIN_LANE
@@ -18,7 +19,9 @@ _OUT_OF_STEP = 23 / 25
 
 def twin_plan(prediction: Prediction, nodes: Mapping[str, NodePlan], expected_bits_s: float) -> Plan:
     one_core = {
-        node: NodePlan(1, each.quota and out_of_step(each.quota), each.mask, each.excess)
+        node: replace(
+            each, cores=1, quota=each.quota and out_of_step(each.quota), real_bits_s=each.real_bits_s / each.cores
+        )
         for node, each in nodes.items()
     }
     return Plan(prediction.stock, prediction.payload, one_core, OPEN_LINK, expected_bits_s, lane=TWIN_LANE)

@@ -74,7 +74,8 @@ def overflow_share(reading: Reading) -> float:
     """Returns the share of packets that the lab's bursts lost at sockets which a real set-up would keep up with."""
     plan, span, dropped, arrived = reading.plan, reading.span, 0, 0.0
     for node in NODES:
-        is_overloaded = plan.case.traffic == "udp" and plan.nodes[node].quota  # it is meant to drop some
+        is_full = plan.nodes[node].quota and core_use(reading, node) >= _FULL_QUOTA
+        is_overloaded = plan.case.traffic == "udp" and is_full  # it is meant to drop some
         is_spared = allowances.spare_buffer(plan, node) and not (plan.case.rcvbuf or is_overloaded)
         hosts = [plan.lane + node] if is_spared else []
         if plan.limited and plan.case.role == "router":
