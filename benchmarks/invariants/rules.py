@@ -69,6 +69,17 @@ def _where_the_cpu_has_spare(result: Result, host: Result) -> Sequence[str]:
     return _RATES if _is_held_by_its_link(host) and busiest < _CPU_TO_SPARE_PERCENT else ()
 
 
+def _idle_end_on_the_host(variant: Variant, result: Result) -> Variant | None:
+    case = variant.case
+    if HOST in (case.cpu, case.peer_cpu):
+        return None
+    if result.bottleneck == "device" and (result.peer_cpu_percent or math.inf) < _CPU_TO_SPARE_PERCENT:
+        return _with(variant, peer_cpu=HOST)
+    if result.bottleneck == "peer" and (result.device_cpu_percent or math.inf) < _CPU_TO_SPARE_PERCENT:
+        return _with(variant, cpu=HOST, peer_cpu=case.cpu if case.peer_cpu == SAME else case.peer_cpu)
+    return None
+
+
 def _one_tunnel(variant: Variant, _: Result) -> Variant | None:
     case = variant.case
     is_alike = case.tunnels > 1 and not case.client_ciphers
@@ -116,6 +127,7 @@ def _unless_the_host_decides(columns: Sequence[str]) -> Callable[[Result, Result
 ALWAYS = (
     Rule("an emulated box beats host", on_the_host, "at most", _where_the_link_holds_the_host),
     Rule("a box with CPU to spare is slower than host", on_the_host, "at least", _where_the_cpu_has_spare),
+    Rule("an end with CPU to spare moves the rate", _idle_end_on_the_host, "same", lambda *_: ["mbit_s"]),
     Rule(
         "n tunnels carry more than n times one",
         _one_tunnel,
