@@ -5,12 +5,13 @@ import random
 import time
 from collections import Counter
 from collections.abc import Iterator
+from contextlib import suppress
 
 from benchmarks.harness import Bench, Finding, at_least, at_most
 from benchmarks.invariants import rules
 from benchmarks.invariants.drawing import drawn
 from benchmarks.invariants.search import Verdict, as_scenario, judged, shrunk
-from benchmarks.invariants.trials import open_trials
+from benchmarks.invariants.trials import OutOfTime, open_trials
 from weaklink import interruption
 from weaklink.lab.choice import BackendChoice
 from weaklink.measure.real_labs import RealLabs
@@ -43,17 +44,12 @@ def invariants(bench: Bench) -> Iterator[Finding]:
     first, wanted = int(os.environ.get("FIRST", 1)), int(os.environ.get("CASES", 150))
     began, budget = time.monotonic(), values.seconds(os.environ.get("BUDGET", "150m"), high=_DAY_SECONDS)
     shrinks = values.boolean(os.environ.get("SHRINK", "yes"))
-
-    def has_time() -> bool:
-        return time.monotonic() < began + budget
-
     say(f"SEED={seed}")
     broken, tally = Counter[str](), Counter[str]()
     backends = {name: RealLabs(BackendChoice(name)) for name in _BACKENDS}
-    with interruption.deferred(), open_trials(backends, bench.folder) as trials:
+    with interruption.deferred(), open_trials(backends, bench.folder) as trials, suppress(OutOfTime):
+        trials.deadline = began + budget
         for count in range(first, first + wanted):
-            if not has_time():
-                break
             settings, backend, started = drawn(f"{seed}-{count}"), _BACKENDS[count % 2], time.monotonic()
             verdict = judged(trials, settings, backend)
             named = ", ".join(f"{name}: {value}" for name, value in settings.items())
@@ -62,7 +58,8 @@ def invariants(bench: Bench) -> Iterator[Finding]:
             tally["in a row"] = 0 if verdict.faults else tally["in a row"] + 1
             tally.update(cases=1, skipped=verdict.result.status == "skipped", undecided=bool(verdict.undecided))
             if verdict.faults:
-                fewest, fault = shrunk(trials, settings, backend, verdict.faults[0], lambda: shrinks and has_time())
+                fault = verdict.faults[0]
+                fewest, fault = shrunk(trials, settings, backend, fault) if shrinks else (settings, fault)
                 for line in as_scenario(fewest, backend, fault).splitlines():
                     say(line)
     for words in (*rules.OF_ONE_RESULT, *(rule.words for rule in rules.RULES)):

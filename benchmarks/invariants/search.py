@@ -2,14 +2,15 @@
 
 import random
 import time
-from collections.abc import Callable, Collection, Sequence
+from collections.abc import Collection, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, field
 
 import yaml
 
 from benchmarks.invariants import rules
 from benchmarks.invariants.drawing import SLOWER_PROFILES, Settings, case_without, is_legal
-from benchmarks.invariants.trials import SHORTEST_SECONDS, Trials, Variant
+from benchmarks.invariants.trials import SHORTEST_SECONDS, OutOfTime, Trials, Variant
 from weaklink.results.result import Result
 from weaklink.scenario.case import Case
 
@@ -82,21 +83,22 @@ def _judged_once(trials: Trials, settings: Settings, backend: str, only: Collect
     return verdict
 
 
-def shrunk(
-    trials: Trials, settings: Settings, backend: str, fault: Fault, has_time: Callable[[], bool]
-) -> tuple[Settings, Fault]:
-    """Drops one setting after another, as long as the same rule stays broken."""
+def shrunk(trials: Trials, settings: Settings, backend: str, fault: Fault) -> tuple[Settings, Fault]:
+    """Drops one setting after another, as long as the same rule stays broken and there is time."""
     untried = [name for name in settings if name != "cpu"]
-    while untried and has_time():
-        dropped = untried.pop()
-        fewer = {name: value for name, value in settings.items() if name != dropped}
-        if not is_legal(fewer):
-            continue
-        if case_without(settings, dropped) == Case.from_settings(settings):
-            settings = fewer
-        elif again := [each for each in judged(trials, fewer, backend, [fault.rule]).faults if each.rule == fault.rule]:
-            settings, fault = fewer, again[0]
-            untried = [name for name in settings if name != "cpu"]  # one that was needed may be so no longer
+    with suppress(OutOfTime):
+        while untried:
+            dropped = untried.pop()
+            fewer = {name: value for name, value in settings.items() if name != dropped}
+            if not is_legal(fewer):
+                continue
+            if case_without(settings, dropped) == Case.from_settings(settings):
+                settings = fewer
+                continue
+            faults = judged(trials, fewer, backend, [fault.rule]).faults
+            if again := [each for each in faults if each.rule == fault.rule]:
+                settings, fault = fewer, again[0]
+                untried = [name for name in settings if name != "cpu"]  # one that was needed may be so no longer
     return settings, fault
 
 

@@ -1,5 +1,7 @@
 """Measures variants of cases in labs that stay up, so that a sample costs little more than its own seconds."""
 
+import math
+import time
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass, field, replace
@@ -26,6 +28,10 @@ _MOST_JOBS = 4
 _ONE_CORES_BITS_S = 100e6  # what a slow host's core carries with no quota
 
 
+class OutOfTime(Exception):
+    """The search's budget is spent. One case can take half an hour, so it must end within a case too."""
+
+
 @dataclass(frozen=True)
 class Variant:
     case: Case
@@ -43,12 +49,15 @@ class Trials:
     calibrations: Mapping[str, Calibration]
     files: Mapping[str, Path]
     records: dict[Variant, CaseRecord] = field(default_factory=dict)
+    deadline: float = math.inf  # on the monotonic clock
 
     def result(self, variant: Variant) -> Result:
         return summarise(self.records[variant], Noise([]), ScenarioFacts("invariants", repeats=1))
 
     def sample(self, variants: Sequence[Variant]) -> None:
         """Takes one more of each."""
+        if time.monotonic() > self.deadline:
+            raise OutOfTime
         catalogue = Catalogue([each.case for each in variants], self.files)
         for variant in variants:
             self.records.setdefault(variant, case_record(1, variant.case, catalogue, None))

@@ -8,7 +8,7 @@ from stand_in import StandIn
 
 from benchmarks.invariants.drawing import drawn, is_legal
 from benchmarks.invariants.search import as_scenario, judged, shrunk
-from benchmarks.invariants.trials import Variant, open_trials
+from benchmarks.invariants.trials import OutOfTime, Variant, open_trials
 from weaklink.scenario.case import SETTINGS, Case
 
 CASE = {"cpu": "gx-412tc", "link_rate": "1gbit", "layout": "bond", "tunnels": 3, "fast_io": True, "cipher": "BF-CBC"}
@@ -42,9 +42,26 @@ def test_a_fault_is_found_and_shrunk_to_a_scenario():
     labs = backends(cost=lambda case, _: 0.6 if case.layout == "bond" and case.tunnels > 1 else 1)
     with open_trials(labs, Path()) as trials:
         (fault,) = judged(trials, CASE, "docker").faults
-        fewest, fault = shrunk(trials, CASE, "docker", fault, lambda: True)
+        fewest, fault = shrunk(trials, CASE, "docker", fault)
     assert (fault.rule, set(fewest)) == ("n tunnels carry more than n times one", {"cpu", "layout", "tunnels"})
     assert [case.tunnels for case in scenario(as_scenario(fewest, "docker", fault)).cases] == [3, 1]
+
+
+def test_the_budget_ends_a_case_and_keeps_a_fault_that_was_found():
+    labs = backends(cost=lambda case, _: 0.6 if case.layout == "bond" and case.tunnels > 1 else 1)
+    with open_trials(labs, Path()) as trials:
+        (fault,) = judged(trials, CASE, "docker").faults
+        trials.deadline = 0
+        assert shrunk(trials, CASE, "docker", fault) == (CASE, fault)
+        with pytest.raises(OutOfTime):
+            judged(trials, CASE, "docker")
+
+
+def test_an_idle_end_that_slows_the_tunnel_is_a_fault():
+    labs = backends(cost=lambda case, _: 1.3 if case.peer_cpu == "pi5" and case.fast_io else 1)
+    with open_trials(labs, Path()) as trials:
+        faults = judged(trials, {"cpu": "gx-412tc", "peer_cpu": "pi5", "fast_io": True}, "netns").faults
+    assert [each.rule for each in faults] == ["an end with CPU to spare moves the rate"]
 
 
 def test_a_breach_that_fresh_samples_do_not_show_is_no_fault():
