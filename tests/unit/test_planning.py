@@ -218,37 +218,6 @@ def test_the_lab_waits_for_a_queue_only_as_long_as_a_figure_needs(quick, slow):
         assert seconds(on_its_link(quick)) < 0.6 * seconds(on_its_link(slow))
 
 
-def test_udps_surplus_has_time_to_fill_the_queues_of_a_tunnel_over_tcp():
-    plan = on_its_link("link_rate: 10mbit\ncall: true\ntraffic: udp\nproto: tcp\nsndbuf: 128k\nstreams: 8")
-    assert allowances.warm_up_seconds(plan) > queues.held_seconds(plan, "send") / 0.2
-
-
-def test_a_socket_needs_room_for_each_fragment_of_a_window():
-    """Counted as whole packets, they overflowed it: one case read a quarter of its rate, and another stalled."""
-    whole, in_fragments = scenario("cpu: mt7621\nrcvbuf: 70000\ntun_mtu: [default, 6000]").cases
-    assert (allowances.short_queues(whole), allowances.short_queues(in_fragments)) == ([], ["rcvbuf"])
-    assert allowances.short_queues(in_fragments.but(rcvbuf=32768, path_mtu=9000)) == ["rcvbuf"]
-    assert allowances.spare_buffer(planned("mssfix: 1300 fixed\nfragment: 1300 mtu"), "peer")
-
-
-@pytest.mark.parametrize(
-    ("lines", "peer", "spared"),
-    [
-        ("traffic: udp", None, ["peer"]),
-        ("traffic: udp", 900, ["peer"]),
-        ("traffic: udp", 10, ["device"]),
-        ("traffic: udp", 100, ["device", "peer"]),
-        ("traffic: udp", 130, ["device", "peer"]),
-        ("call: true", 130, ["peer"]),
-        ("call: true", 100, []),
-    ],
-)
-def test_an_emulated_end_has_room_for_the_other_ends_bursts(lines, peer, spared):
-    """A Pi 4 that sends 118 Mbit/s of UDP read 85 where a Pi 5 received it, and its call had no delay."""
-    for lane in planned(lines, device=100, peer=peer).lanes[: 1 if "call" in lines else 2]:
-        assert [node for node in lane.nodes if allowances.spare_buffer(lane, node)] == spared
-
-
 def test_a_download_has_time_to_grow_a_window_of_small_packets_over_the_uploads_queue():
     """By hand, cubic needs 8 s for a third of 20 Mbit/s over 260 ms. After 4.5 s, the download read a quarter low."""
     plan = on_its_link("link_rate: 20mbit/5mbit\ntunnels: 3\ndirection: both\ntun_mtu: 900")

@@ -220,8 +220,7 @@ def queue_packets(plan: Plan) -> int:
 def spare_buffer(plan: Plan, node: str) -> int | None:
     """Returns the receive buffer to ask for, where a default one would suffer from the lab's bursts."""
     if plan.case.proto == "tcp":
-        # A quota's pauses make Linux grow it for a second or so, and acknowledge every segment meanwhile.
-        return max(2 * UNSCALED_WINDOW, in_each_tunnel_bytes(plan)) if plan.limited and not plan.case.call else None
+        return _fixed_tcp_buffer(plan, node)
     if _has_no_queue_before_openvpn(plan):
         return _SPARE_BUFFER_BYTES
     if plan.limited and plan.case.traffic == "udp" and _packets_at_once(plan.case) > _DEFAULT_BUFFER_PACKETS:
@@ -230,6 +229,17 @@ def spare_buffer(plan: Plan, node: str) -> int | None:
         return _SPARE_BUFFER_BYTES if plan.limited and not _buffer_is_part_of_the_result(plan, node) else None
     at_once = _packets_per_process(plan) * _room_in_a_socket(plan.case)
     return _SPARE_BUFFER_BYTES if at_once > _DEFAULT_BUFFER_PACKETS else None
+
+
+def _fixed_tcp_buffer(plan: Plan, node: str) -> int | None:
+    """Left alone, it grows for a second or so in a quota's pauses, and Linux acknowledges every segment meanwhile.
+
+    But no window bounds UDP's bursts. What did not fit would be sent later, in the receiver's CPU time.
+    """
+    takes_udp_bursts = plan.case.traffic == "udp" and not _buffer_is_part_of_the_result(plan, node)
+    if not plan.limited or plan.case.call or takes_udp_bursts:
+        return None
+    return max(2 * UNSCALED_WINDOW, in_each_tunnel_bytes(plan))
 
 
 def _buffer_is_part_of_the_result(plan: Plan, node: str) -> bool:
