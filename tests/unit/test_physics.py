@@ -9,7 +9,7 @@ from types import SimpleNamespace
 
 import pytest
 from helpers import measured, query, rate, scenario, stored_run, weaklink
-from readings import flow, on_its_link, planned, read
+from readings import INNER_BYTES, OUTER_BYTES, flow, on_its_link, planned, read
 from stand_in import BUSY, STEADY, Attempt, StandIn, in_turn
 
 from weaklink.cpu.predict import predict
@@ -17,7 +17,9 @@ from weaklink.emulation.allowances import queue_packets, spare_buffer
 from weaklink.emulation.planning import unlimited_plan
 from weaklink.errors import Withheld
 from weaklink.measure.attempts import take_reading
+from weaklink.measure.correction import wire_ratios
 from weaklink.measure.doubts import unstretched_waits_show, verify_trust
+from weaklink.measure.figures import sample_from
 from weaklink.measure.limits import bottleneck, overflow_share
 from weaklink.measure.stalls import Stall
 from weaklink.results.facts import ScenarioFacts
@@ -25,7 +27,7 @@ from weaklink.results.sample import Sample
 from weaklink.results.store import read_run
 from weaklink.results.summary import CaseRecord, Noise, summarise
 from weaklink.tools.host_facts import Methods
-from weaklink.tools.kernel import CpuCounters
+from weaklink.tools.kernel import CpuCounters, Volume
 
 pytestmark = pytest.mark.usefixtures("no_charts")
 
@@ -135,6 +137,22 @@ def test_only_a_full_cpu_is_meant_to_drop_udp(spent, is_the_labs):
     reading = read(planned("traffic: udp", peer=100), 100, 100, spent=spent)
     reading.span.last.protocols["peer"]["Udp:RcvbufErrors"] = 900
     assert (overflow_share(reading) > 0) == is_the_labs
+
+
+def test_udp_that_waits_in_a_tcp_socket_does_not_count_as_carried():
+    """It made a tunnel seem to shrink its packets by a tenth, and the CPU's shaper that much too slow."""
+    reading = read(planned("traffic: udp\nproto: tcp\ndirection: receive"), 0, 100, back_mbit_s=100)
+    reading = replace(reading, flows=[flow("receive", 100)])
+    clean = wire_ratios(reading)["peer"], sample_from(reading).wire_ratio
+    received, sent = reading.span.last.interfaces["peer"]["vpn0"]
+    reading.span.last.interfaces["peer"]["vpn0"] = received, Volume(1.3 * sent.bytes, 1.3 * sent.packets)
+    assert (wire_ratios(reading)["peer"], sample_from(reading).wire_ratio) == clean
+    assert clean[1] == pytest.approx(OUTER_BYTES / INNER_BYTES)
+
+
+def test_the_hosts_full_cpu_gives_no_wire_ratio_for_udp_over_tcp():
+    rows, _ = measured(StandIn(), "cpu: host\ntraffic: udp\nproto: [udp, tcp]")
+    assert [bool(row["wire_ratio"]) for row in rows] == [True, False]
 
 
 @pytest.mark.parametrize(("spent", "resent", "is_given"), [(0.1, 8, False), (0.1, 0, True), (1, 8, True)])

@@ -100,8 +100,12 @@ def _for_what_iperf3_missed(reading: Reading, node: str) -> float:
 
 def wire_ratios(reading: Reading) -> dict[str, float]:
     """Returns, for each sending node, its bytes on the link for each byte of payload."""
-    senders = {sender(way): way for way in reading.plan.case.directions}
-    return {node: reading.wire_bytes(node) / max(1, reading.payload_bytes(node, way)) for node, way in senders.items()}
+    ratios = {}
+    for way in reading.plan.case.directions:
+        node = sender(way)
+        counted_at = other(node) if limits.keeps_udps_surplus(reading, node) else node
+        ratios[node] = reading.wire_bytes(node) / max(1, reading.payload_bytes(counted_at, way))
+    return ratios
 
 
 def capacity_of(reading: Reading) -> Capacity:

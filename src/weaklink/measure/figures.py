@@ -80,7 +80,7 @@ def _add_throughput(sample: Sample, reading: Reading) -> None:
     if case.datagram_bytes:
         sample.packets_s = sample.mbit_s * 1e6 / 8 / case.datagram_bytes
         sample.loss_percent = 100 * max(0, 1 - received / max(1, reading.sent_bits_s()))
-    if case.tunnels:
+    if case.tunnels and not _both_sockets_grow(reading):
         ends = [(other(node), False) if _holds_some_back(reading, node) else (node, True) for node in senders]
         inner, outer = (
             sum(reading.span.volume(plan.lane + node, name, sent=sent).bytes for node, sent in ends)
@@ -91,14 +91,23 @@ def _add_throughput(sample: Sample, reading: Reading) -> None:
         sample.compressor_percent = 100 * statistics.mean(shares)
 
 
+def _both_sockets_grow(reading: Reading) -> bool:
+    """On the host, UDP's surplus piles up at both ends of a tunnel over TCP, so neither counts what the other does."""
+    plan = reading.plan
+    is_udp_in_tcp = plan.case.traffic == "udp" and plan.case.proto == "tcp"
+    return is_udp_in_tcp and not plan.on_one_core and limits.bottleneck(reading) in (*NODES, "host")
+
+
 def _holds_some_back(reading: Reading, node: str) -> bool:
     """Whether its shaper may drop some of what it sends, or TCP's socket keep some. That is then counted on arrival.
 
-    Under a quota it is the other way round: what has arrived waits in the socket of a paused OpenVPN.
+    Under a quota it is mostly the other way round: what has arrived waits in the socket of a paused OpenVPN.
     """
     plan, case = reading.plan, reading.plan.case
+    if plan.limited:
+        return limits.keeps_udps_surplus(reading, node)
     can_overflow = math.isfinite(plan.link_bits_s[node]) and bool(case.link_queue or allowances.fills_queues(plan))
-    return node in limits.full_shapers(reading) or (not plan.limited and (case.proto == "tcp" or can_overflow))
+    return node in limits.full_shapers(reading) or case.proto == "tcp" or can_overflow
 
 
 def _add_link_use(sample: Sample, reading: Reading) -> None:

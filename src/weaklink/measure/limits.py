@@ -44,6 +44,12 @@ def busiest_node(reading: Reading) -> str:
     return max(nodes, key=lambda node: core_use(reading, node) + _DEVICES_LEAD * (node == "device"))
 
 
+def keeps_udps_surplus(reading: Reading, node: str) -> bool:
+    """Whether what a node's tunnel over TCP cannot hand to a full receiver piles up in its socket."""
+    case = reading.plan.case
+    return case.traffic == "udp" and case.proto == "tcp" and busiest_node(reading) != node
+
+
 def bottleneck(reading: Reading) -> str:
     plan, full = reading.plan, full_shapers(reading)
     if plan.limited:
