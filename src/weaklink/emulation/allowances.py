@@ -84,7 +84,7 @@ def too_small_for_bursts(case: Case) -> list[str]:
 
 
 def overflows_its_socket(case: Case) -> bool:
-    return case.traffic == "udp" and case.proto == "tcp" and bool(case.sndbuf)
+    return case.is_udp_over_tcp and bool(case.sndbuf)
 
 
 def _packets_at_once(case: Case) -> float:
@@ -332,7 +332,7 @@ def warm_up_seconds(plan: Plan) -> float:
 
 def _overshoot_seconds(plan: Plan) -> float:
     """UDP leaves a tunnel's own TCP free to overflow the line's queue at first. Returns how long it mends that."""
-    if plan.case.traffic != "udp" or plan.case.proto != "tcp":
+    if not plan.case.is_udp_over_tcp:
         return 0
     shapers = [each for way in plan.case.directions if (each := shaping(plan, sender(way))).queue_bytes]
     if not shapers:

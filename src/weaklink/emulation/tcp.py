@@ -66,7 +66,7 @@ def blocks_reads(plan: Plan) -> bool:
 
 def starves_behind_a_shaper(case: Case) -> bool:
     """UDP's overload slowly fills that server's socket, and then the other direction gets next to nothing."""
-    return case.traffic == "udp" and case.direction == "both" and case.proto == "tcp"
+    return case.is_udp_over_tcp and case.direction == "both"
 
 
 def _buffered_bytes(case: Case) -> float:

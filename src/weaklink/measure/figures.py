@@ -94,8 +94,7 @@ def _add_throughput(sample: Sample, reading: Reading) -> None:
 def _both_sockets_grow(reading: Reading) -> bool:
     """On the host, UDP's surplus piles up at both ends of a tunnel over TCP, so neither counts what the other does."""
     plan = reading.plan
-    is_udp_in_tcp = plan.case.traffic == "udp" and plan.case.proto == "tcp"
-    return is_udp_in_tcp and not plan.on_one_core and limits.bottleneck(reading) in (*NODES, "host")
+    return plan.case.is_udp_over_tcp and not plan.on_one_core and limits.bottleneck(reading) in (*NODES, "host")
 
 
 def _holds_some_back(reading: Reading, node: str) -> bool:

@@ -46,8 +46,7 @@ def busiest_node(reading: Reading) -> str:
 
 def keeps_udps_surplus(reading: Reading, node: str) -> bool:
     """Whether what a node's tunnel over TCP cannot hand to a full receiver piles up in its socket."""
-    case = reading.plan.case
-    return case.traffic == "udp" and case.proto == "tcp" and busiest_node(reading) != node
+    return reading.plan.case.is_udp_over_tcp and busiest_node(reading) != node
 
 
 def bottleneck(reading: Reading) -> str:

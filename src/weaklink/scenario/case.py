@@ -198,6 +198,10 @@ class Case:
         return len(self.clients_of(0)) if self.tunnels else 0
 
     @property
+    def is_udp_over_tcp(self) -> bool:
+        return self.traffic == "udp" and self.proto == "tcp"
+
+    @property
     def has_tcp(self) -> bool:
         """In the tunnel, or round it."""
         return "tcp" in (self.traffic, self.proto)
