@@ -23,8 +23,11 @@ wire() { inside "$1" sh "$ROOT/netns/$2" "${@:3}"; }
     [ -z "$(inside "$near" ip route show default)" ]
 }
 
-@test "transport.sh sets the congestion control, the time-out and the first window" {
-    wire "$near" transport.sh wan 10.0.0.0/24 cubic 400 140000
+@test "transport.sh sets the congestion control, the time-out, the first window and the acknowledgements" {
+    wire "$near" transport.sh wan 10.0.0.0/24 cubic 400 140000 each
+    [[ $(inside "$near" ip route get 10.0.0.2) == *"quickack 1"* ]]
+    wire "$near" transport.sh wan 10.0.0.0/24 cubic 400 140000 usual
+    [[ $(inside "$near" ip route get 10.0.0.2) != *"quickack 1"* ]]
     [[ $(inside "$near" ip route get 10.0.0.2) == *"initcwnd 100"*"rto_min lock 400ms"*"congctl cubic"* ]]
     inside "$near" ping -c1 -W2 10.0.0.2
 }

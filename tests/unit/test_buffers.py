@@ -5,6 +5,7 @@ from helpers import scenario
 from readings import on_its_link, planned
 
 from weaklink.emulation import allowances, queues
+from weaklink.lab import wiring
 
 
 def test_udps_surplus_has_time_to_fill_the_queues_of_a_tunnel_over_tcp():
@@ -46,3 +47,10 @@ def test_an_idle_receivers_tcp_buffer_grows_to_take_udps_bursts(lines, is_fixed)
     """With a fixed one, part of the sending was done in the receiver's CPU time, and read up to 40% too fast."""
     plan = planned(f"proto: tcp\n{lines}")
     assert [bool(allowances.spare_buffer(plan, node)) for node in ("device", "peer")] == is_fixed
+
+
+@pytest.mark.parametrize(("lines", "peer"), [("traffic: udp", "each"), ("", "usual")])
+def test_a_burst_of_udp_in_a_tcp_tunnel_does_not_escape_its_acknowledgements(lines, peer):
+    """It drew one for 100 packets, and a Pi 4 then sent 14% faster over TCP than over UDP."""
+    arguments = dict(wiring.path_steps(planned(f"proto: tcp\n{lines}"), with_loss=True))["transport"]
+    assert (arguments["device"][-1], arguments["peer"][-1]) == ("usual", peer)

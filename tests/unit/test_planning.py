@@ -202,7 +202,7 @@ def test_the_twin_has_as_many_streams_where_their_cost_would_be_the_labs_own():
 def test_a_tunnel_over_tcp_starts_with_what_a_long_path_holds():
     """Jitter ended its slow start early, and a short sample then read an eighth too low."""
     steps = dict(wiring.path_steps(on_its_link("proto: tcp\nlink_delay: 10ms"), with_loss=True))
-    assert steps["transport"]["device"][-1] >= 250_000  # 100 Mbit/s for 20 ms
+    assert steps["transport"]["device"][-2] >= 250_000  # 100 Mbit/s for 20 ms
 
 
 @pytest.mark.parametrize(

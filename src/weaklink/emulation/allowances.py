@@ -236,10 +236,21 @@ def _fixed_tcp_buffer(plan: Plan, node: str) -> int | None:
 
     But no window bounds UDP's bursts. What did not fit would be sent later, in the receiver's CPU time.
     """
-    takes_udp_bursts = plan.case.traffic == "udp" and not _buffer_is_part_of_the_result(plan, node)
-    if not plan.limited or plan.case.call or takes_udp_bursts:
+    if not plan.limited or plan.case.call or _takes_udp_bursts(plan, node):
         return None
     return max(2 * UNSCALED_WINDOW, in_each_tunnel_bytes(plan))
+
+
+def transport_acks(plan: Plan, node: str) -> str:
+    """Returns those of a tunnel's own TCP. Left alone, Linux answers a whole quota's burst once or twice.
+
+    That would spare the sender nearly all that acknowledgements cost it, and let it send in bundles.
+    """
+    return "each" if _takes_udp_bursts(plan, node) else "usual"
+
+
+def _takes_udp_bursts(plan: Plan, node: str) -> bool:
+    return plan.limited and plan.case.traffic == "udp" and not _buffer_is_part_of_the_result(plan, node)
 
 
 def _buffer_is_part_of_the_result(plan: Plan, node: str) -> bool:

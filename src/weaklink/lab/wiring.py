@@ -71,7 +71,7 @@ def _transport_arguments(plan: Plan) -> Arguments:
     # Left to itself on a long path, it may end its slow start early, and then take many seconds to get up to speed.
     window = allowances.in_each_tunnel_bytes(plan) if plan.round_trip_seconds else 0
     arguments = ("wan", _LINK_NETWORK, tcp.congestion_control(plan), _time_out_ms(plan), window)
-    return {plan.lane + node: arguments for node in NODES}
+    return {plan.lane + node: (*arguments, allowances.transport_acks(plan, node)) for node in NODES}
 
 
 def _time_out_ms(plan: Plan) -> int:
