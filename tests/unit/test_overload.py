@@ -11,7 +11,7 @@ from weaklink.cpu.predict import predict
 from weaklink.emulation.allowances import fills_queues
 from weaklink.emulation.planning import unlimited_plan
 from weaklink.errors import RetryableError
-from weaklink.measure import overload
+from weaklink.measure import limits, overload
 from weaklink.scenario.framing import packets_per_datagram
 from weaklink.tools.iperf3 import parse_report
 
@@ -102,3 +102,11 @@ def test_a_flow_whose_opening_datagram_was_lost_is_tried_again():
     report = '{"start": {"connected": []}, "intervals": [], "error": "interrupt - the client has terminated"}'
     with pytest.raises(RetryableError, match="hung while starting"):
         parse_report(report)
+
+
+@pytest.mark.parametrize(("sent_mbit_s", "limit"), [(450, "host"), (1000, "unknown")])
+def test_a_sender_that_falls_behind_is_the_hosts_limit(sent_mbit_s, limit):
+    """It shared a core with three tunnels, and no one process or link was full. TCP got the blame."""
+    plan = unlimited_plan(predict(scenario("cpu: host\ntraffic: udp\nlayout: bond\ntunnels: 3").cases[0]))
+    reading = replace(offered(plan, 1000, 450, 450), flows=[flow("send", 450, sent_mbit_s)], host_cores=2)
+    assert limits.bottleneck(reading) == limit

@@ -11,6 +11,7 @@ _BUSY_CORE = 0.85
 _FULL_QUOTA = 0.92
 _FULL_HOST = 0.8  # pinned processes share cores with iperf3 unevenly
 _FULL_HOST_CORE = 0.85
+_SENDER_KEPT_UP = 0.93  # of the rate that it was asked for
 _DEVICES_LEAD = 0.03  # in a tie, the device is the one that was asked about
 
 
@@ -49,6 +50,10 @@ def keeps_udps_surplus(reading: Reading, node: str) -> bool:
     return reading.plan.case.is_udp_over_tcp and busiest_node(reading) != node
 
 
+def sender_kept_up(reading: Reading) -> bool:
+    return reading.sent_bits_s() > _SENDER_KEPT_UP * sum(reading.plan.offered_bits_s.values())
+
+
 def bottleneck(reading: Reading) -> str:
     plan, full = reading.plan, full_shapers(reading)
     if plan.limited:
@@ -67,7 +72,14 @@ def bottleneck(reading: Reading) -> str:
     if _link_holds_it(reading):
         return "link"
     is_a_clean_bare_link = not (plan.case.tunnels or plan.case.impaired)
-    return "host" if is_a_clean_bare_link or _ends_take_turns(reading) else "unknown"
+    is_the_hosts = is_a_clean_bare_link or _ends_take_turns(reading) or _could_not_offer_its_load(reading)
+    return "host" if is_the_hosts else "unknown"
+
+
+def _could_not_offer_its_load(reading: Reading) -> bool:
+    """Only the host's own speed holds a sender of UDP back, unless a shaper on its box makes it wait."""
+    case = reading.plan.case
+    return case.traffic == "udp" and case.queueing == "fifo" and not sender_kept_up(reading)
 
 
 def _ends_take_turns(reading: Reading) -> bool:

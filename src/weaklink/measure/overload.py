@@ -18,7 +18,6 @@ _SLACK_WITH_FRAGMENTS = 0.08  # there, the rate falls as the overload grows
 _FIRST_GUESS_BITS_S = 200e6
 _FIRST_GUESS_DATAGRAMS_S = 18_000
 _FRAMING_BYTES = 110  # about what the tunnel and the link add to a datagram
-_SENDER_KEPT_UP = 0.93  # of the rate that it was asked for
 _STEP_UP_NEAR = 1.3
 _STEP_UP_BLIND = 2.5
 _LARGEST_STEP_DOWN = 8
@@ -105,8 +104,7 @@ def _surviving_share(plan: Plan) -> float:
 
 def wants_more(reading: Reading) -> bool:
     """Unless the sender itself can go no faster."""
-    offered = sum(reading.plan.offered_bits_s.values())
-    return _overload(reading) < _LEAST_OVERLOAD and reading.sent_bits_s() > _SENDER_KEPT_UP * offered
+    return _overload(reading) < _LEAST_OVERLOAD and limits.sender_kept_up(reading)
 
 
 def is_settled(reading: Reading) -> bool:
