@@ -24,9 +24,11 @@ wire() { inside "$1" sh "$ROOT/netns/$2" "${@:3}"; }
 }
 
 @test "transport.sh sets the congestion control, the time-out, the first window and the acknowledgements" {
-    wire "$near" transport.sh wan 10.0.0.0/24 cubic 400 140000 each
+    wire "$near" transport.sh wan 10.0.0.0/24 cubic 400 140000 half
     [[ $(inside "$near" ip route get 10.0.0.2) == *"quickack 1"* ]]
+    inside "$near" nft list table ip transport
     wire "$near" transport.sh wan 10.0.0.0/24 cubic 400 140000 usual
+    run -1 inside "$near" nft list table ip transport
     [[ $(inside "$near" ip route get 10.0.0.2) != *"quickack 1"* ]]
     [[ $(inside "$near" ip route get 10.0.0.2) == *"initcwnd 100"*"rto_min lock 400ms"*"congctl cubic"* ]]
     inside "$near" ping -c1 -W2 10.0.0.2

@@ -2,9 +2,12 @@
 
 import json
 from pathlib import Path
+from unittest import mock
 
 import pytest
 from helpers import measured, query, rate
+
+from weaklink.measure import sampler
 
 
 def test_tunnels_add_up_to_the_core_count(quickest):
@@ -135,3 +138,11 @@ extra_cases:
     assert rate(server) < 1.6 * rate(one)
     assert rate(bond) > rate(one)
     assert float(lossy["retransmits"]) > 3
+
+
+def test_a_quotas_burst_of_udp_in_a_tcp_tunnel_draws_an_even_flows_acknowledgements(docker_weekly):
+    with mock.patch.object(sampler, "sample_from", wraps=sampler.sample_from) as figures:
+        measured(docker_weekly, "cpu: pi4\ntraffic: udp\nproto: tcp")
+    (reading,) = figures.call_args.args
+    segments, answers = (reading.span.volume("device", "wan", sent=sent).packets for sent in (True, False))
+    assert answers / segments == pytest.approx(0.5, abs=0.05)

@@ -49,8 +49,8 @@ def test_an_idle_receivers_tcp_buffer_grows_to_take_udps_bursts(lines, is_fixed)
     assert [bool(allowances.spare_buffer(plan, node)) for node in ("device", "peer")] == is_fixed
 
 
-@pytest.mark.parametrize(("lines", "peer"), [("traffic: udp", "each"), ("", "usual")])
+@pytest.mark.parametrize(("lines", "peer"), [("traffic: udp", "half"), ("", "usual")])
 def test_a_burst_of_udp_in_a_tcp_tunnel_does_not_escape_its_acknowledgements(lines, peer):
-    """It drew one for 100 packets, and a Pi 4 then sent 14% faster over TCP than over UDP."""
+    """It drew one for 100 packets, and an N100 then sent 21% faster over TCP than over UDP. With one each, 14% slower."""
     arguments = dict(wiring.path_steps(planned(f"proto: tcp\n{lines}"), with_loss=True))["transport"]
     assert (arguments["device"][-1], arguments["peer"][-1]) == ("usual", peer)

@@ -244,9 +244,9 @@ def _fixed_tcp_buffer(plan: Plan, node: str) -> int | None:
 def transport_acks(plan: Plan, node: str) -> str:
     """Returns those of a tunnel's own TCP. Left alone, Linux answers a whole quota's burst once or twice.
 
-    That would spare the sender nearly all that acknowledgements cost it, and let it send in bundles.
+    That would spare the sender nearly all that acknowledgements cost it. An even flow draws one for two segments.
     """
-    return "each" if _takes_udp_bursts(plan, node) else "usual"
+    return "half" if _takes_udp_bursts(plan, node) else "usual"
 
 
 def _takes_udp_bursts(plan: Plan, node: str) -> bool:
