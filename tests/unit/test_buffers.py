@@ -51,6 +51,6 @@ def test_an_idle_receivers_tcp_buffer_grows_to_take_udps_bursts(lines, is_fixed)
 
 @pytest.mark.parametrize(("lines", "peer"), [("traffic: udp", "half"), ("", "usual")])
 def test_a_burst_of_udp_in_a_tcp_tunnel_does_not_escape_its_acknowledgements(lines, peer):
-    """It drew one for 100 packets, and an N100 then sent 21% faster over TCP than over UDP. With one each, 14% slower."""
+    """It drew one for 100 packets, and an N100 sent 21% faster than over UDP. With one each, 14% slower."""
     arguments = dict(wiring.path_steps(planned(f"proto: tcp\n{lines}"), with_loss=True))["transport"]
     assert (arguments["device"][-1], arguments["peer"][-1]) == ("usual", peer)

@@ -45,6 +45,12 @@ def test_a_slower_setting_is_named():
     assert "Regression: slower" in Path(result["folder"], "report.html").read_text()
 
 
+@pytest.mark.parametrize(("change", "code"), [("proto: tcp", 3), ("proto: udp", 4)])
+def test_a_base_whose_rate_the_lab_cannot_time_passes_nothing(change, code):
+    both = CASE + "traffic: udp\ndirection: receive\n"
+    assert gate(StandIn(), both + "proto: tcp", both + change, expect=code)["verdict"] != "pass"
+
+
 def test_a_missing_case_fails_though_the_rest_pass():
     result = gate(StandIn(), CASE + "proto: [udp, tcp]", CASE + "proto: [udp]", expect=1)
     assert [(case["case"], case["verdict"]) for case in result["cases"]] == [

@@ -94,12 +94,36 @@ def test_no_quota_meets_what_its_pauses_would_upset(lines):
 
 @pytest.mark.parametrize("cpu", ["mt7621", "host"])
 @pytest.mark.parametrize("lines", ["", "sndbuf: 128k", "link_delay: 10ms", "link_rate: 3mbit"])
-def test_udp_both_ways_over_tcp_gets_a_figure_only_from_a_full_cpu(cpu, lines):
+def test_udp_both_ways_over_tcp_gets_a_figure_only_from_the_hosts_full_cpu(cpu, lines):
     """On a real 30 Mbit/s link, it carried 54 for half a second, and 28 over twelve."""
-    is_skipped = bool(lines)
     text = f"cpu: {cpu}\ntraffic: udp\nproto: tcp\ndirection: both\n{lines}"
-    (row,), _ = measured(StandIn(), text, expect=3 * is_skipped)
-    assert ("one direction at a time" in row["note"]) == is_skipped
+    (row,), _ = measured(StandIn(), text, expect=0 if cpu == "host" and not lines else 3)
+    assert ("one direction at a time" in row["note"]) == bool(lines)
+
+
+@pytest.mark.parametrize(
+    ("lines", "full_receiver"),
+    [
+        ("cpu: pi4\ndirection: receive", "device"),
+        ("cpu: pi4\ndirection: both", "device"),
+        ("cpu: pi4\ndirection: receive\nlink_delay: 10ms", "device"),
+        ("cpu: pi4\ndirection: receive\ncall: true", "device"),
+        ("cpu: pi4\npeer_cpu: mt7621", "peer"),
+        ("cpu: pi4", None),
+        ("cpu: pi4\npeer_cpu: mt7621\ndirection: receive", None),
+        ("cpu: pi4\ndirection: receive\nlink_rate: 20mbit", None),
+        ("cpu: host\ndirection: receive", None),
+    ],
+)
+def test_a_full_cpu_that_receives_udp_over_tcp_has_no_figure(lines, full_receiver):
+    """It paid for the other end's sending: an N100 read 1,083 Mbit/s, or 1,496 where that went in bundles."""
+    (row,), _ = measured(StandIn(), f"traffic: udp\nproto: tcp\n{lines}", expect=3 if full_receiver else 0)
+    assert (f"the {full_receiver}'s CPU is the limit" in row["note"]) == bool(full_receiver) != bool(row["mbit_s"])
+
+
+def test_nor_is_that_cpus_use_given_behind_a_slower_link():
+    rows, _ = measured(StandIn(), "cpu: pi4\ntraffic: udp\nproto: tcp\nlink_rate: 20mbit\ndirection: [send, receive]")
+    assert [bool(row["device_cpu_percent"]) for row in rows] == [True, False]
 
 
 def test_no_quotas_burst_of_udp_overflows_a_tcp_tunnels_send_buffer():

@@ -3,7 +3,7 @@
 import math
 
 from weaklink.emulation.plan import Plan
-from weaklink.scenario.case import Case
+from weaklink.scenario.case import Case, other, sender
 from weaklink.scenario.framing import tcp_packet_bytes
 
 # Of the mean window; RFC 9438, section 5.
@@ -67,6 +67,11 @@ def blocks_reads(plan: Plan) -> bool:
 def starves_behind_a_shaper(case: Case) -> bool:
     """UDP's overload slowly fills that server's socket, and then the other direction gets next to nothing."""
     return case.is_udp_over_tcp and case.direction == "both"
+
+
+def pays_for_its_sender(case: Case, node: str) -> bool:
+    """UDP's overload shuts a full receiver's window. As that opens, Linux sends in the receiver's own CPU time."""
+    return case.is_udp_over_tcp and other(node) in map(sender, case.directions)
 
 
 def _buffered_bytes(case: Case) -> float:

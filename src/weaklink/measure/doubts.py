@@ -83,6 +83,16 @@ def verify_trust(reading: Reading) -> None:
         raise Withheld("without netem, this host cannot keep so short a delay under load. Give a longer link_delay")
 
 
+def verify_its_limit(reading: Reading) -> None:
+    """For the reading that gives the figure. An earlier one may still show that this CPU has time to spare."""
+    plan = reading.plan
+    if plan.on_one_core and (node := limits.bottleneck(reading)) in NODES and tcp.pays_for_its_sender(plan.case, node):
+        raise Unsupported(
+            f"the {node}'s CPU is the limit, and the lab cannot time one that receives UDP through a tunnel over TCP. "
+            "Use traffic: tcp, or measure only what it sends"
+        )
+
+
 def _has_waited_out_its_own_losses(reading: Reading) -> bool:
     """Under quotas and without SACK, the case itself loses nothing, and each loss costs a time-out."""
     if allowances.acks(reading.plan) != "plain" or not any(flow.sent.retransmits for flow in reading.flows):

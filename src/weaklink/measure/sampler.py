@@ -14,6 +14,7 @@ from weaklink.errors import HostError, SampleError, Unsupported, Withheld
 from weaklink.lab.backend import LabSpec
 from weaklink.measure.attempts import Discard, take_reading
 from weaklink.measure.calibration import Calibration
+from weaklink.measure.doubts import verify_its_limit
 from weaklink.measure.figures import sample_from, stalled_sample
 from weaklink.measure.labs import Labs, Observer
 from weaklink.measure.masks import verify_mask
@@ -110,7 +111,8 @@ class Sampler:
         try:
             with self._mending():
                 kept = read(attempts.append)
-                for each in by_lane.values():
+                for lane, each in by_lane.items():
+                    verify_its_limit(_as_seen_by(lane, kept))
                     verify_mask(self.lab(request.build), each.prediction, each.build)
         except (SampleError, Unsupported) as problem:
             kept, outcomes = None, [Outcome(problem=problem) for _ in by_lane]
@@ -138,10 +140,14 @@ class Sampler:
         return list(self._running.values())
 
 
+def _as_seen_by(lane: str, reading: Reading) -> Reading:
+    return reading if lane == CASE_LANE else reading.from_the_other_side()
+
+
 def _sample(attempt: Reading | Stall, lane: str, request: SampleRequest) -> Sample:
     if isinstance(attempt, Stall):
         return stalled_sample(attempt, lane)
-    sample = sample_from(attempt if lane == CASE_LANE else attempt.from_the_other_side())
+    sample = sample_from(_as_seen_by(lane, attempt))
     sample.profile_mbit_s = request.prediction.bits_s / 1e6 if request.prediction.is_emulated else None
     return sample
 
