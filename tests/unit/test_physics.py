@@ -20,7 +20,7 @@ from weaklink.measure.attempts import take_reading
 from weaklink.measure.correction import wire_ratios
 from weaklink.measure.doubts import unstretched_waits_show, verify_trust
 from weaklink.measure.figures import sample_from
-from weaklink.measure.limits import bottleneck, overflow_share
+from weaklink.measure.limits import bottleneck, needed_core_use, overflow_share
 from weaklink.measure.stalls import Stall
 from weaklink.results.facts import ScenarioFacts
 from weaklink.results.sample import Sample
@@ -161,6 +161,15 @@ def test_only_a_full_cpu_is_meant_to_drop_udp(spent, is_the_labs):
     reading = read(planned("traffic: udp", peer=100), 100, 100, spent=spent)
     reading.span.last.protocols["peer"]["Udp:RcvbufErrors"] = 900
     assert (overflow_share(reading) > 0) == is_the_labs
+
+
+@pytest.mark.parametrize(("sent", "limit", "senders_use"), [(1.2, "peer", 1 / 1.2), (1, "device", 1)])
+def test_udps_surplus_does_not_make_its_sender_the_limit(sent, limit, senders_use):
+    """A Pi 4 that overloaded a Pi 3 was as busy as that, and so took the blame."""
+    reading = read(planned("traffic: udp", device=120, peer=100), 100, 100)
+    received, out = reading.span.last.interfaces["device"]["vpn0"]
+    reading.span.last.interfaces["device"]["vpn0"] = received, Volume(sent * out.bytes, sent * out.packets)
+    assert (sample_from(reading).bottleneck, needed_core_use(reading, "device")) == (limit, pytest.approx(senders_use))
 
 
 def test_udp_that_waits_in_a_tcp_socket_does_not_count_as_carried():

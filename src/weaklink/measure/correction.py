@@ -113,7 +113,8 @@ def capacity_of(reading: Reading) -> Capacity:
     plan, node = reading.plan, limits.busiest_node(reading)
     use = limits.core_use(reading, node)
     core_use = {
-        each: limits.core_use(reading, each) * plan.nodes[each].excess / drift for each, drift in reading.drift.items()
+        each: limits.needed_core_use(reading, each) * plan.nodes[each].excess / drift
+        for each, drift in reading.drift.items()
     }
     # The twin's lane has the only slots whose names begin with its own.
     own_slots = [slot for slot in reading.span.last.cpu if not (plan.twin and slot.startswith(plan.twin.lane))]

@@ -2,7 +2,7 @@
 
 from weaklink.emulation import allowances
 from weaklink.measure.reading import Reading
-from weaklink.scenario.case import NODES, sender
+from weaklink.scenario.case import NODES, other, sender
 
 # The share in use at which each counts as the limit.
 _FULL_LINK = 0.95
@@ -39,10 +39,19 @@ def core_use(reading: Reading, node: str) -> float:
     return max(map(reading.span.cpu_share, slots)) / max(1, min(reading.plan.case.processes(node), reading.host_cores))
 
 
+def needed_core_use(reading: Reading, node: str) -> float:
+    """A sender of UDP also works for the surplus that a full receiver never takes. This leaves that out."""
+    plan, use, receiver = reading.plan, core_use(reading, node), other(node)
+    only_sends_udp = plan.case.traffic == "udp" and list(map(sender, plan.case.directions)) == [node]
+    if not (only_sends_udp and plan.nodes[receiver].quota and core_use(reading, receiver) >= _FULL_QUOTA):
+        return use
+    return use * min(1, reading.payload_bytes(receiver) / max(1, reading.payload_bytes(node)))
+
+
 def busiest_node(reading: Reading) -> str:
     plan = reading.plan
     nodes = [node for node in NODES if plan.nodes[node].quota or not plan.limited]
-    return max(nodes, key=lambda node: core_use(reading, node) + _DEVICES_LEAD * (node == "device"))
+    return max(nodes, key=lambda node: needed_core_use(reading, node) + _DEVICES_LEAD * (node == "device"))
 
 
 def keeps_udps_surplus(reading: Reading, node: str) -> bool:
