@@ -29,6 +29,7 @@ from weaklink.tools.kernel import CpuCounters, Volume
 COST = 10e-9  # CPU seconds a byte, at each end of a stock tunnel
 _TRAFFIC_COST = 1e-9
 _TCP_PAYLOAD_BYTES, _TCP_HEADER, _UDP_HEADER, _TUNNEL_HEADER, _WIRE_HEADER = 1388, 52, 28, 66, 24
+_SHARED_HEADER = 20  # that each datagram saves where a shaper lets a tunnel over TCP fill its segments
 _OVERHEAD_SECONDS = 0.25  # for each attempt
 
 
@@ -175,6 +176,7 @@ class _Lane:
         self._payload = case.datagram_bytes or _TCP_PAYLOAD_BYTES
         self._inner = self._payload + (_UDP_HEADER if case.datagram_bytes else _TCP_HEADER) + 14 * (case.dev == "tap")
         self._outer = self._inner * (plan.payload.ratio if case.compresses else 1) + _TUNNEL_HEADER
+        self._outer -= _SHARED_HEADER * (case.is_udp_over_tcp and not plan.limited)
         cpus = min(sum(map(self._granted, self._busy_slots(node))) for node in NODES) / cost / len(case.directions)
         ways = case.directions if case.traffic != "ping" else ()
         self._line = {

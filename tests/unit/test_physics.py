@@ -172,6 +172,14 @@ def test_udps_surplus_does_not_make_its_sender_the_limit(sent, limit, senders_us
     assert (sample_from(reading).bottleneck, needed_core_use(reading, "device")) == (limit, pytest.approx(senders_use))
 
 
+def test_tighter_packing_on_its_link_lifts_no_box_above_its_cpu():
+    """A delay made a Pi 3 send 7% more, and one that could take 28 Mbit/s read 35."""
+    text = "cpu: pi3b-plus\ntraffic: udp\nproto: tcp\ndatagram_bytes: 160\nlink_delay: [0ms, 15ms]\nrepeats: 2"
+    (near, far), _ = measured(labs := StandIn(), text)
+    assert (rate(far), far["bottleneck"]) == (pytest.approx(rate(near), rel=0.005), "device")
+    assert sum(bool(plan.capacity) for plan in labs.plans) == 3  # only its first sample needs two tries
+
+
 def test_udp_that_waits_in_a_tcp_socket_does_not_count_as_carried():
     """It made a tunnel seem to shrink its packets by a tenth, and the CPU's shaper that much too slow."""
     reading = read(planned("traffic: udp\nproto: tcp\ndirection: receive"), 0, 100, back_mbit_s=100)

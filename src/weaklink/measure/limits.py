@@ -55,8 +55,8 @@ def busiest_node(reading: Reading) -> str:
 
 
 def keeps_udps_surplus(reading: Reading, node: str) -> bool:
-    """Whether what a node's tunnel over TCP cannot hand to a full receiver piles up in its socket."""
-    return reading.plan.case.is_udp_over_tcp and busiest_node(reading) != node
+    """Whether what a node's tunnel over TCP cannot hand to a shaper, or a full receiver, piles up in its socket."""
+    return reading.plan.case.is_udp_over_tcp and (not reading.plan.limited or busiest_node(reading) != node)
 
 
 def sender_kept_up(reading: Reading) -> bool:

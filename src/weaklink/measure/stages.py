@@ -13,7 +13,7 @@ from weaklink.errors import Unsupported
 from weaklink.measure import limits
 from weaklink.measure.attempts import Discard, take_reading
 from weaklink.measure.calibration import Calibration
-from weaklink.measure.correction import capacity_of
+from weaklink.measure.correction import capacity_of, wire_ratios
 from weaklink.measure.doubts import unstretched_waits_show
 from weaklink.measure.labs import Observer
 from weaklink.measure.latency import NO_CPU_QUEUE_NOTE
@@ -24,6 +24,7 @@ _LARGEST_STEP = 4.0  # a pause of the host is charged to whatever ran, so one re
 _FULL_HOST_CORE = 0.9  # then the lab starved itself, and no neighbour did
 _LEAST_OF_CAPACITY = 0.85  # below it, the pauses have emptied the queue that a call should meet
 _MOST_OF_CAPACITY = 1.35  # above it, the two readings are too unlike for one to correct the other
+_LIKE_PACKING = 0.02
 _CPU_TO_SPARE = 0.75  # of the capacity; below that, the capacity's own noise cannot move the figure
 
 
@@ -33,6 +34,7 @@ class Learnt:
 
     spare_capacity: Capacity | None = None  # so far above its rate that it need not be measured again
     line_slow_motion: int | None = None  # where the first choice did not do
+    wire_ratio: dict[str, float] | None = None  # on its link, where that is not as under quotas
     host_is_the_limit: bool = False  # of a case on `host`
 
 
@@ -159,6 +161,17 @@ class Stages:
         return kept
 
     def _on_its_link(self, capacity: Capacity) -> Reading:
+        """A tunnel over TCP packs datagrams tighter behind a shaper than under quotas, so this may take two tries."""
+        if self.learnt.wire_ratio:
+            return self._behind_shapers(replace(capacity, wire_ratio=self.learnt.wire_ratio))
+        reading = self._behind_shapers(capacity)
+        if not (self.prediction.case.is_udp_over_tcp and _has_misjudged_its_packing(reading, capacity)):
+            return reading
+        self.discard(reading)
+        self.learnt.wire_ratio = wire_ratios(reading)
+        return self._on_its_link(capacity)
+
+    def _behind_shapers(self, capacity: Capacity) -> Reading:
         prediction, host, learnt = self.prediction, self.lab.host, self.learnt
 
         def replan(reading: Reading) -> Plan:
@@ -187,6 +200,15 @@ def _verify_steady_on_its_link(case: Case) -> None:
             "with this link or buffer, UDP both ways through a tunnel over TCP has no steady rate: one direction comes "
             "to starve the other. Measure one direction at a time"
         )
+
+
+def _has_misjudged_its_packing(reading: Reading, capacity: Capacity) -> bool:
+    """A shaper counts bytes on the link. It lets the CPUs' payload through only if it is told their true ratio."""
+    is_the_cpus = limits.bottleneck(reading) in NODES or reading.received_bits_s() > reading.plan.expected_bits_s
+    return is_the_cpus and any(
+        not math.isclose(ratio, capacity.wire_ratio[node], rel_tol=_LIKE_PACKING)
+        for node, ratio in wire_ratios(reading).items()
+    )
 
 
 def _without_call_figures(reading: Reading) -> Reading:
