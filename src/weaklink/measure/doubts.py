@@ -89,7 +89,7 @@ def verify_its_limit(reading: Reading) -> None:
     if plan.on_one_core and (node := limits.bottleneck(reading)) in NODES and tcp.pays_for_its_sender(plan.case, node):
         raise Unsupported(
             f"the {node}'s CPU is the limit, and the lab cannot time one that receives UDP through a tunnel over TCP. "
-            "Use traffic: tcp, or measure only what it sends"
+            "Give your line's link_rate to see if it keeps up, or let the box send to peer_cpu: host"
         )
 
 

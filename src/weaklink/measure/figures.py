@@ -128,7 +128,9 @@ def _add_cpu_use(sample: Sample, reading: Reading) -> None:
     if plan.capacity:
         carried = min(1, reading.received_bits_s() / plan.expected_bits_s)
         use |= {node: at_capacity * carried for node, at_capacity in plan.capacity.core_use.items()}
-    if not (plan.capacity and tcp.pays_for_its_sender(plan.case, plan.capacity.node)):
+    if plan.capacity and tcp.pays_for_its_sender(plan.case, plan.capacity.node):
+        sample.notes.append("CPU use is not given: the lab cannot time a CPU that receives UDP over TCP")
+    else:
         sample.device_cpu_percent, sample.peer_cpu_percent = (100 * use[node] for node in NODES)
     sample.device_throttled_percent, sample.peer_throttled_percent = (
         100 * max(map(reading.span.throttled_share, plan.core_slots(node))) for node in NODES
