@@ -24,7 +24,7 @@ _LARGEST_STEP = 4.0  # a pause of the host is charged to whatever ran, so one re
 _FULL_HOST_CORE = 0.9  # then the lab starved itself, and no neighbour did
 _LEAST_OF_CAPACITY = 0.85  # below it, the pauses have emptied the queue that a call should meet
 _MOST_OF_CAPACITY = 1.35  # above it, the two readings are too unlike for one to correct the other
-_LIKE_PACKING = 0.02
+_LIKE_PACKING = 0.02  # a smaller difference is not worth another reading
 _CPU_TO_SPARE = 0.75  # of the capacity; below that, the capacity's own noise cannot move the figure
 
 
@@ -162,14 +162,13 @@ class Stages:
 
     def _on_its_link(self, capacity: Capacity) -> Reading:
         """A tunnel over TCP packs datagrams tighter behind a shaper than under quotas, so this may take two tries."""
-        if self.learnt.wire_ratio:
-            return self._behind_shapers(replace(capacity, wire_ratio=self.learnt.wire_ratio))
-        reading = self._behind_shapers(capacity)
-        if not (self.prediction.case.is_udp_over_tcp and _has_misjudged_its_packing(reading, capacity)):
-            return reading
-        self.discard(reading)
-        self.learnt.wire_ratio = wire_ratios(reading)
-        return self._on_its_link(capacity)
+        if not self.learnt.wire_ratio:
+            reading = self._behind_shapers(capacity)
+            if not (self.prediction.case.is_udp_over_tcp and _has_misjudged_its_packing(reading, capacity)):
+                return reading
+            self.discard(reading)
+            self.learnt.wire_ratio = wire_ratios(reading)
+        return self._behind_shapers(replace(capacity, wire_ratio=self.learnt.wire_ratio))
 
     def _behind_shapers(self, capacity: Capacity) -> Reading:
         prediction, host, learnt = self.prediction, self.lab.host, self.learnt
