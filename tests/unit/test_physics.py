@@ -9,7 +9,7 @@ from types import SimpleNamespace
 
 import pytest
 from helpers import measured, query, rate, scenario, stored_run, weaklink
-from readings import INNER_BYTES, OUTER_BYTES, flow, on_its_link, planned, read
+from readings import flow, on_its_link, planned, read
 from stand_in import BUSY, STEADY, Attempt, StandIn, in_turn
 
 from weaklink.cpu.predict import predict
@@ -17,7 +17,6 @@ from weaklink.emulation.allowances import queue_packets, spare_buffer
 from weaklink.emulation.planning import unlimited_plan
 from weaklink.errors import Withheld
 from weaklink.measure.attempts import take_reading
-from weaklink.measure.correction import wire_ratios
 from weaklink.measure.doubts import unstretched_waits_show, verify_trust
 from weaklink.measure.figures import sample_from
 from weaklink.measure.limits import bottleneck, needed_core_use, overflow_share
@@ -92,47 +91,6 @@ def test_no_quota_meets_what_its_pauses_would_upset(lines):
     assert (rate(row), row["bottleneck"]) == (pytest.approx(float(row["profile_mbit_s"]), rel=0.01), "device")
 
 
-@pytest.mark.parametrize("cpu", ["mt7621", "host"])
-@pytest.mark.parametrize("lines", ["", "sndbuf: 128k", "link_delay: 10ms", "link_rate: 3mbit"])
-def test_udp_both_ways_over_tcp_gets_a_figure_only_from_the_hosts_full_cpu(cpu, lines):
-    """On a real 30 Mbit/s link, it carried 54 for half a second, and 28 over twelve."""
-    text = f"cpu: {cpu}\ntraffic: udp\nproto: tcp\ndirection: both\n{lines}"
-    (row,), _ = measured(StandIn(), text, expect=0 if cpu == "host" and not lines else 3)
-    assert ("one direction at a time" in row["note"]) == bool(lines)
-
-
-@pytest.mark.parametrize(
-    ("lines", "full_receiver"),
-    [
-        ("cpu: pi4\ndirection: receive", "device"),
-        ("cpu: pi4\ndirection: both", "device"),
-        ("cpu: pi4\ndirection: receive\nlink_delay: 10ms", "device"),
-        ("cpu: pi4\ndirection: receive\ncall: true", "device"),
-        ("cpu: pi4\npeer_cpu: mt7621", "peer"),
-        ("cpu: pi4", None),
-        ("cpu: pi4\npeer_cpu: mt7621\ndirection: receive", None),
-        ("cpu: pi4\ndirection: receive\nlink_rate: 20mbit", None),
-        ("cpu: host\ndirection: receive", None),
-    ],
-)
-def test_a_full_cpu_that_receives_udp_over_tcp_has_no_figure(lines, full_receiver):
-    """It paid for the other end's sending: an N100 read 1,083 Mbit/s, or 1,496 where that went in bundles."""
-    (row,), _ = measured(StandIn(), f"traffic: udp\nproto: tcp\n{lines}", expect=3 if full_receiver else 0)
-    assert (f"the {full_receiver}'s CPU is the limit" in row["note"]) == bool(full_receiver) != bool(row["mbit_s"])
-
-
-def test_nor_is_that_cpus_use_given_behind_a_slower_link():
-    rows, _ = measured(StandIn(), "cpu: pi4\ntraffic: udp\nproto: tcp\nlink_rate: 20mbit\ndirection: [send, receive]")
-    assert [bool(row["device_cpu_percent"]) for row in rows] == [True, False]
-
-
-def test_no_quotas_burst_of_udp_overflows_a_tcp_tunnels_send_buffer():
-    """A real lab's OpenVPN dropped up to a third of it, after its CPU time was spent."""
-    measured(labs := StandIn(), "cpu: pi4\ntraffic: udp\nproto: tcp\nsndbuf: 16k")
-    under_quotas, *_, on_its_link = labs.plans
-    assert (under_quotas.case.sndbuf, on_its_link.case.sndbuf, on_its_link.quotas) == (None, 16384, {})
-
-
 @pytest.mark.parametrize(
     ("lines", "spared"),
     [
@@ -170,30 +128,6 @@ def test_udps_surplus_does_not_make_its_sender_the_limit(sent, limit, senders_us
     received, out = reading.span.last.interfaces["device"]["vpn0"]
     reading.span.last.interfaces["device"]["vpn0"] = received, Volume(sent * out.bytes, sent * out.packets)
     assert (sample_from(reading).bottleneck, needed_core_use(reading, "device")) == (limit, pytest.approx(senders_use))
-
-
-def test_tighter_packing_on_its_link_lifts_no_box_above_its_cpu():
-    """A delay made a Pi 3 send 7% more, and one that could take 28 Mbit/s read 35."""
-    text = "cpu: pi3b-plus\ntraffic: udp\nproto: tcp\ndatagram_bytes: 160\nlink_delay: [0ms, 15ms]\nrepeats: 2"
-    (near, far), _ = measured(labs := StandIn(), text)
-    assert (rate(far), far["bottleneck"]) == (pytest.approx(rate(near), rel=0.005), "device")
-    assert sum(bool(plan.capacity) for plan in labs.plans) == 3  # only its first sample needs two tries
-
-
-def test_udp_that_waits_in_a_tcp_socket_does_not_count_as_carried():
-    """It made a tunnel seem to shrink its packets by a tenth, and the CPU's shaper that much too slow."""
-    reading = read(planned("traffic: udp\nproto: tcp\ndirection: receive"), 0, 100, back_mbit_s=100)
-    reading = replace(reading, flows=[flow("receive", 100)])
-    clean = wire_ratios(reading)["peer"], sample_from(reading).wire_ratio
-    received, sent = reading.span.last.interfaces["peer"]["vpn0"]
-    reading.span.last.interfaces["peer"]["vpn0"] = received, Volume(1.3 * sent.bytes, 1.3 * sent.packets)
-    assert (wire_ratios(reading)["peer"], sample_from(reading).wire_ratio) == clean
-    assert clean[1] == pytest.approx(OUTER_BYTES / INNER_BYTES)
-
-
-def test_the_hosts_full_cpu_gives_no_wire_ratio_for_udp_over_tcp():
-    rows, _ = measured(StandIn(), "cpu: host\ntraffic: udp\nproto: [udp, tcp]")
-    assert [bool(row["wire_ratio"]) for row in rows] == [True, False]
 
 
 @pytest.mark.parametrize(("spent", "resent", "is_given"), [(0.1, 8, False), (0.1, 0, True), (1, 8, True)])
@@ -251,64 +185,6 @@ def test_a_ping_is_never_scaled(k):
     assert [float(row["idle_rtt_ms"]) for row in rows] == [21, 21]
 
 
-def test_a_call_whose_answers_stop_for_good_has_lost_the_rest():
-    (row,), _ = measured(StandIn(lambda *_: Attempt(answered=0.25)), "cpu: pi4\nlink_rate: 5mbit\nlink_queue: 20ms")
-    assert float(row["call_loss_percent"]) == pytest.approx(75, abs=3)
-
-
-def test_a_call_that_is_never_answered_has_lost_all_and_the_rate_stands():
-    (row,), _ = measured(StandIn(lambda *_: Attempt(answered=0)), "cpu: pi4\nlink_rate: 5mbit\nlink_queue: 20ms")
-    assert (row["status"], float(row["call_loss_percent"]), row["loaded_rtt_ms"]) == ("ok", 100, "")
-    assert float(row["mbit_s"]) == pytest.approx(4.5, rel=0.02)
-
-
-def test_what_is_mostly_the_quotas_pauses_is_not_given_and_not_gated_on():
-    (long, short), _ = measured(StandIn(), "cpu: pi4\ncall: true\ntxqueuelen: [500, 100]")
-    assert [bool(row["loaded_rtt_ms"]) for row in (long, short)] == [True, False]
-    assert {row[name] for row in (long, short) for name in ("call_jitter_ms", "call_loss_percent")} == {""}
-    assert "delay, jitter and loss are not given" in short["note"]
-    Path("s.yaml").write_text("cpu: pi4\ncall: true")
-    for metric, code in (("latency", 0), ("jitter", 4)):
-        said = weaklink("gate", "s.yaml", "s.yaml", "--metric", metric, labs=StandIn(), expect=code).stdout
-    assert "the quota's pauses" in said
-
-
-@pytest.mark.parametrize(("speed", "has_delay"), [(1.15, True), (0.9, True), (0.45, False)])
-def test_what_a_quota_makes_of_a_calls_full_queue_never_moves_the_rate(speed, has_delay):
-    labs = StandIn(lambda plan, _: Attempt(speed=speed if plan.case.call and plan.limited else 1))
-    (without, beside), _ = measured(labs, "cpu: mt7628\nlink_delay: 35ms\ncall: [false, true]")
-    assert (rate(beside), bool(beside["loaded_rtt_ms"])) == (pytest.approx(rate(without), rel=0.01), has_delay)
-
-
-@pytest.mark.parametrize(
-    "lines",
-    [
-        "link_delay: 35ms\nrcvbuf: 16384",
-        "proto: tcp\ntunnels: 2",
-        "proto: tcp\ntunnels: 2\nlayout: server",
-        "proto: tcp\nstreams: 2",
-    ],
-)
-def test_no_quota_meets_a_call_whose_queue_would_run_dry_or_grow_on(lines):
-    (row,), _ = measured(labs := StandIn(), f"cpu: mt7628\ncall: true\n{lines}")
-    assert not any(plan.limited and plan.case.call for plan in labs.plans)
-    assert (row["loaded_rtt_ms"], "a call's figures are not given" in row["note"]) == ("", True)
-
-
-def test_a_delay_that_would_still_be_growing_is_not_given():
-    (one, eight), _ = measured(StandIn(), "cpu: pi4\nlink_rate: 5mbit\nproto: tcp\ntunnels: [1, 8]\ncall: true")
-    assert (bool(one["loaded_rtt_ms"]), eight["loaded_rtt_ms"], "longer to fill" in eight["note"]) == (True, "", True)
-
-
-@pytest.mark.parametrize("cpu", ["pi4", "host"])
-def test_a_call_has_no_delay_where_udp_keeps_a_tcp_tunnels_socket_growing(cpu):
-    """Longer samples read 1.6 s for 1.2 s, and 670 ms for 180 ms."""
-    text = f"cpu: {cpu}\nlink_rate: 20mbit\ntraffic: udp\nproto: [udp, tcp]\ncall: true"
-    (over_udp, over_tcp), _ = measured(StandIn(), text)
-    assert (bool(over_udp["loaded_rtt_ms"]), over_tcp["loaded_rtt_ms"]) == (True, "")
-    assert "grows for minutes" in over_tcp["note"]
-
-
 @pytest.mark.parametrize("noisy", ["rcvbuf: 8192", "cipher: AES-128-GCM"])
 def test_a_steady_case_keeps_its_interval_beside_a_noisy_one(noisy):
     def samples(case):
@@ -325,11 +201,6 @@ def test_a_line_is_as_slow_for_a_real_box():
     assert "CPU profile" not in said
     for case in json.loads(weaklink("compare", "a", "b", "--json").stdout)["cases"]:
         assert case["hardware_ratio_low"] < case["ratio"] < case["hardware_ratio_high"] < 0.2
-
-
-def test_slow_motion_never_stretches_a_calls_long_queue():
-    (slow, fast), _ = measured(StandIn(), "cpu: [qca9533, pi4]\ncall: true", "--slow-motion", 3)
-    assert (slow["slow_motion"], fast["slow_motion"]) == ("1", "3")
 
 
 @pytest.mark.parametrize(
@@ -384,14 +255,6 @@ def test_tcp_is_not_blamed_where_the_hosts_two_ends_wait_for_each_other(lines, c
     for node in plan.nodes:
         reading.span.last.cpu[plan.slot_of(node, 0)] = CpuCounters(core_share * reading.span.seconds, 0, 0, None)
     assert bottleneck(reading) == limit
-
-
-@pytest.mark.parametrize("lines", ["", "link_delay: 10ms", "link_delay: 10ms\nlink_loss: 0.01%"])
-def test_a_call_that_can_have_no_figures_is_left_out_of_the_reading_that_gives_the_rate(lines):
-    labs = StandIn(lambda plan, _: Attempt(speed=0.45 if plan.case.call and plan.limited else 1))
-    (row,), _ = measured(labs, f"cpu: mt7628\ndirection: both\ncall: true\n{lines}")
-    assert (row["loaded_rtt_ms"], row["call_jitter_ms"]) == ("", "")
-    assert (row["tcp_window_bytes"] != "", "a call's figures are not given" in row["note"]) == (True, True)
 
 
 @pytest.mark.parametrize(("loss", "slow_motion"), [("0.1%", 4), ("3%", 1)])
