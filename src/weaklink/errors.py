@@ -24,6 +24,10 @@ class InputError(WeaklinkError):
     exit_code = Exit.BAD_INPUT
 
 
+class Unreadable(InputError):
+    """A file is missing, or not of a kind that weaklink reads. That does not show that anything is wrong with it."""
+
+
 class HostError(WeaklinkError):
     """This host lacks something; the message gives the cure."""
 
@@ -42,7 +46,11 @@ class SampleError(WeaklinkError):
     """What ran was not what was asked for, or did not finish. It fails one case."""
 
 
-class BrokenPath(SampleError):
+class DoesNotWork(SampleError):
+    """OpenVPN ended, or carried nothing. Other failures may be the lab's, or show only that a case is unproved."""
+
+
+class BrokenPath(DoesNotWork):
     """The set-up itself does not work on this path, because its packets do not fit."""
 
     def __init__(self, cause: str) -> None:

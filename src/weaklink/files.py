@@ -12,32 +12,44 @@ from typing import Any
 
 import ftfy
 
-from weaklink.errors import InputError, quoted, suggestion
+from weaklink.errors import Unreadable, quoted, suggestion
 
 MAX_INPUT_BYTES = 1_000_000
 
 
-def read_text(path: Path) -> str:
-    """A user's text file, in any usual encoding, with plain line ends."""
+def read_bytes(path: Path) -> bytes:
     try:
         mode = path.stat().st_mode
         if not (stat.S_ISREG(mode) or stat.S_ISFIFO(mode)):
-            raise InputError(f"{path}: this is not a file. Name a text file.")
+            raise Unreadable(f"{path}: this is not a file. Name a text file.")
         with path.open("rb") as file:
             content = file.read(MAX_INPUT_BYTES + 1)
     except OSError as error:
-        raise InputError(f"{path}: cannot read it: {error.strerror}. Check the path.") from None
+        raise Unreadable(f"{path}: cannot read it: {error.strerror}. Check the path.") from None
     if len(content) > MAX_INPUT_BYTES:
-        raise InputError(f"{path}: the file is over 1 MB. Check that it is the right one, or shorten it.")
+        raise Unreadable(f"{path}: the file is over 1 MB. Check that it is the right one, or shorten it.")
+    return content
+
+
+def decoded(content: bytes, path: Path) -> tuple[str, str]:
+    """Returns the text of a file in any usual encoding, and that encoding."""
     try:
-        text, _ = ftfy.guess_bytes(content)
+        text, encoding = ftfy.guess_bytes(content)
     except UnicodeDecodeError:
-        raise InputError(f"{path}: this UTF-16 file is cut short or garbled. Save it again.") from None
+        raise Unreadable(f"{path}: this UTF-16 file is cut short or garbled. Save it again.") from None
     if "\0" in text:
-        raise InputError(f"{path}: this is a binary file. Name a text file.")
+        raise Unreadable(f"{path}: this is a binary file. Name a text file.")
+    return text, encoding
+
+
+def plain(text: str) -> str:
+    """Returns it with plain line ends, and without the no-break and zero-width spaces that web pages carry."""
     text = text.replace("\r\n", "\n").replace("\r", "\n").rstrip("\x1a")
-    # Text pasted from web pages carries no-break and zero-width spaces.
     return text.translate({0xA0: " ", 0x202F: " ", 0x200B: None, 0xFEFF: None})
+
+
+def read_text(path: Path) -> str:
+    return plain(decoded(read_bytes(path), path)[0])
 
 
 def find_file(what: str, name: str, known: Iterable[str], *places: Path | None) -> Path:
@@ -46,23 +58,7 @@ def find_file(what: str, name: str, known: Iterable[str], *places: Path | None) 
         with contextlib.suppress(OSError):  # such as a name that is too long
             if path.exists() and not path.is_dir():
                 return path
-    raise InputError(f"There is no {what} {quoted(name)}. {suggestion(name, known)}")
-
-
-def confined_file(written: str, folder: Path) -> Path:
-    """Resolve a path that a file names. Such files arrive in pull requests, and we may be root."""
-    try:
-        path = (folder / written).resolve()
-        roots = [root for root in (folder.resolve(), Path.cwd()) if root != Path("/")]
-        inside = any(path.is_relative_to(root) for root in roots) or path.parent == folder.resolve()
-        regular = inside and path.is_file()
-    except (OSError, ValueError, RuntimeError):
-        raise ValueError(f"{quoted(written)} is not a usable path. Check its spelling.") from None
-    if not inside:
-        raise ValueError(f"{quoted(written)} lies outside this file's folder and the working directory. Move it there.")
-    if not regular:
-        raise ValueError(f"{quoted(written)} is not a file. Paths are relative to the file that names them.")
-    return path
+    raise Unreadable(f"There is no {what} {quoted(name)}. {suggestion(name, known)}")
 
 
 def sudo_user() -> tuple[int, int] | None:

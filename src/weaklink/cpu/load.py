@@ -9,8 +9,9 @@ from weaklink.cpu.fit import outrun_ciphers
 from weaklink.cpu.model import Cpu, switched_aes
 from weaklink.cpu.profile import ProfileFile
 from weaklink.cpu.units import figures_in_other_units
-from weaklink.errors import quoted, suggestion
-from weaklink.files import confined_file, find_file, read_text, without_home
+from weaklink.errors import Unreadable, quoted, suggestion
+from weaklink.files import find_file, read_text, without_home
+from weaklink.reach import NotThere, confined_file
 from weaklink.scenario.cpu_names import catalogue_files, catalogue_name, own_profile, spellings
 from weaklink.scenario.document import Node, parse_document
 from weaklink.scenario.validation import validate
@@ -94,8 +95,7 @@ def _parent(typed: str, line: Node, borrowers: Sequence[Path], stored: Texts) ->
         return _from_catalogue(known, stored)
     try:
         path = confined_file(own or typed, folder)
-    except ValueError as error:
-        line.fail(
-            f"like {error}" if "." in typed else f"like {quoted(typed)} is unknown. {suggestion(typed, spellings())}"
-        )
+    except NotThere as error:
+        problem = error if "." in typed else f"{quoted(typed)} is unknown. {suggestion(typed, spellings())}"
+        raise Unreadable(f"{line.place}: like {problem}") from None
     return parse_cpu(without_home(own or typed), read_text(path), path, stored, borrowers)

@@ -9,7 +9,8 @@ from typing import Annotated, Any
 from pydantic import AfterValidator, BaseModel, BeforeValidator, Field, ValidationInfo, create_model
 
 from weaklink.errors import quoted, suggestion
-from weaklink.files import confined_file, without_home
+from weaklink.files import without_home
+from weaklink.reach import NotThere, confined_file
 from weaklink.scenario import expand
 from weaklink.scenario.case import BUILT_IN_PAYLOADS, HOST, SAME, SETTINGS, Case, Value
 from weaklink.scenario.cpu_names import bare, catalogue_name, own_profile, spellings
@@ -179,10 +180,10 @@ class _Surroundings:
                 return word
         try:
             path = self._path(typed)
-        except ValueError:
+        except NotThere:
             if "." in typed or "/" in typed:
                 raise
-            raise ValueError(f"{quoted(typed)} is unknown. {suggestion(typed, [*words, *also_known])}") from None
+            raise NotThere(f"{quoted(typed)} is unknown. {suggestion(typed, [*words, *also_known])}") from None
         if not path.stat().st_size:
             raise ValueError(f"{quoted(typed)} is an empty file. Name another.")
         if self.files.setdefault(name := without_home(typed), path) != path:

@@ -8,7 +8,8 @@ from typing import Any, TypeVar, get_args
 from pydantic import BaseModel, BeforeValidator, ConfigDict, ValidationError, ValidationInfo, model_validator
 from pydantic_core import PydanticCustomError
 
-from weaklink.errors import quoted, suggestion
+from weaklink.errors import Unreadable, quoted, suggestion
+from weaklink.reach import NotThere
 from weaklink.scenario.document import Node, normal_key
 from weaklink.scenario.marks import check_commas, has_comma_between_digits, unambiguous
 
@@ -49,7 +50,8 @@ def parsed_by(parse: Callable[[str], Any], then: Callable[[Any, ValidationInfo],
             return then(value, info) if then else value
         except ValueError as error:
             hint = " For several values, write a list: [a, b]." if re.search(r", *[A-Za-z]|, \d", typed) else ""
-            raise ValueError(f"{info.field_name} {error}{hint}") from None
+            kind = NotThere if isinstance(error, NotThere) else ValueError
+            raise kind(f"{info.field_name} {error}{hint}") from None
 
     return BeforeValidator(check)
 
@@ -113,6 +115,8 @@ def validate(model: type[FileModel], root: Node, context: object = None) -> File
             node.fail(f"{name} is required here. Add it.")
         case "too_short" if not node.value:
             node.fail(f"{name} is an empty list. Give it a value, or remove the line.")
+        case "value_error" if isinstance(error["ctx"]["error"], NotThere):
+            raise Unreadable(f"{node.place}: {error['ctx']['error']}")
         case "value_error":
             node.fail(error["msg"].removeprefix("Value error, "))
         case "model_type":
