@@ -1,0 +1,1 @@
+"""Private: what git knows of the files that a gate is given."""
