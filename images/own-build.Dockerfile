@@ -2,10 +2,11 @@
 #   weaklink image && docker build --tag my-openvpn --file own-build.Dockerfile .
 FROM weaklink-node AS build
 RUN apt-get update && apt-get install -y --no-install-recommends \
-    autoconf automake gcc libc6-dev libcap-ng-dev liblz4-dev liblzo2-dev libssl-dev libtool make pkg-config
+    autoconf automake gcc libc6-dev libcap-ng-dev liblz4-dev liblzo2-dev libnl-genl-3-dev libssl-dev libtool make pkg-config
 COPY . /source
 WORKDIR /source
-RUN autoreconf --install --force && ./configure --disable-dco --disable-plugins && make -j"$(nproc)" -C src
+# The lab never uses kernel offload (DCO), but a gate fails a build that has lost it.
+RUN autoreconf --install --force && ./configure --enable-dco --disable-plugins && make -j"$(nproc)" -C src
 
 FROM weaklink-node
 # This folder comes first on the PATH.

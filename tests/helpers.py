@@ -15,6 +15,8 @@ import pytest
 from stand_in import StandIn
 
 from weaklink.cli.main import main
+from weaklink.configs.document import document_of
+from weaklink.configs.reading import config_of
 from weaklink.errors import SampleError
 from weaklink.inputs import text_as_scenario
 from weaklink.lab.backend import LabSpec
@@ -56,6 +58,10 @@ def lacking(what):
 
 def scenario(text, *overrides):
     return text_as_scenario(text, Path("home.yaml"), Overrides(overrides))
+
+
+def read_config(text, name="vpn.conf"):
+    return config_of(document_of(text.encode(), Path(name)))
 
 
 def summary(folder):

@@ -2,10 +2,11 @@
 
 import random
 import re
-from pathlib import Path
 
-from weaklink.configs.effect import DEFAULT_DATA_CIPHERS, Effect
-from weaklink.configs.reading import directives_of, parse_config
+from helpers import read_config
+
+from weaklink.configs.effect import DEFAULT_DATA_CIPHERS
+from weaklink.errors import Unreadable
 from weaklink.tools import keys
 
 # In a namespace of its own, it prints its options once it has weighed them all, and then misses that user.
@@ -19,6 +20,7 @@ _ROLES = [
     f"client\nremote 127.0.0.1 443 tcp-client\n{_TLS}",
     f"client\n<connection>\nremote 127.0.0.1\nmssfix 1234\n</connection>\n{_TLS}",
     f"tls-server\ndh none\n{_TLS}",
+    f"tls-client\nremote 127.0.0.1\n{_TLS}",
     f"<secret>\n{keys.STATIC_KEY}</secret>\nsetenv opt allow-deprecated-insecure-static-crypto",
     "remote 127.0.0.1",
 ]
@@ -36,7 +38,7 @@ _LINES = [
     *("compress stub-v2", "compress lzo", "allow-compression yes", "allow-compression yes", "allow-compression asym"),
     *("proto udp", "proto udp4", "proto tcp", "dev tap0", "dev-type tun", "dev-type tap", "setenv opt fast-io"),
     *("tun-mtu 1400", "tun-mtu 1300;", "mssfix 1350 # small", "mssfix 0", "mssfix", "fragment 1300", ";fragment 900"),
-    *('sndbuf "65536"', "sndbuf 0", "rcvbuf 131072", "disable-dco"),
+    *('sndbuf "65536"', "sndbuf 0", "rcvbuf 131072", "disable-dco", "compress migrate", "compress migrate"),
 ]
 _COMPRESSORS = {0: "none", 1: "stub", 2: "lzo", 4: "lz4", 10: "stub", 11: "lz4-v2"}
 _ADAPTIVE, _SENDS_COMPRESSED = 1, 2
@@ -62,12 +64,16 @@ def disagreements(text, log):
     """None where OpenVPN refuses the config. Otherwise what differs, as weaklink's value and OpenVPN's."""
     if "Options error" in log or "library versions" not in log:
         return None
-    config, real = parse_config(text, Path("generated.conf")), _options(log)
+    real = _options(log)
     is_2_6, uses_tls = "OpenVPN 2.6" in log, "ENABLED" in (real["tls_server"], real["tls_client"])
     has_key = uses_tls or real["shared_secret_file"] != "[UNDEF]"
+    try:
+        config = read_config(text)
+    except Unreadable:  # taken for an excerpt, which is right only if it has no key
+        return {"refused": (True, False)} if has_key else {}
     offered = real["ncp_ciphers"].upper().split(":")
     first_in_common = next((name for name in DEFAULT_DATA_CIPHERS if name in offered), offered[0])
-    cipher = first_in_common if real["client"] == "ENABLED" else offered[0]
+    cipher = first_in_common if real["tls_client"] == "ENABLED" else offered[0]
     theirs = {
         "offload": not re.search(_REFUSES_OFFLOAD, log, re.MULTILINE) and "disable-dco" not in text,
         "keying": "tls" if uses_tls else "static",
@@ -85,7 +91,7 @@ def disagreements(text, log):
     if "mssfix" in ours and is_2_6:
         theirs["mssfix"] = int(real["mssfix"])
     if uses_tls:
-        ours["offered"], theirs["offered"] = Effect(directives_of(config), "").offered_ciphers(), offered
+        ours["offered"], theirs["offered"] = config.effect.offered_ciphers(), offered
     if is_2_6:
         flags, compressor = int(real["comp.flags"]), _COMPRESSORS[int(real["comp.alg"])]
         compressor += "-adaptive" * (compressor == "lzo" and bool(flags & _ADAPTIVE))

@@ -90,6 +90,7 @@ class StandIn:
     cpu: str = "A test"
     host_facts: HostFacts | None = None  # by default, they follow that
     unmasked_builds: tuple = ()  # which ignore a mask
+    builds_without_offload: tuple = ()
     seconds: float = 0  # its clock
     plans: list = field(default_factory=list)  # of every attempt but calibration's
     calibrated: int = 0
@@ -131,7 +132,7 @@ class _Lab:
         self.host_facts = replace(facts, cores_used=spec.host_cores)
 
     def tools(self, build):
-        stock = self._labs.stock_tools()
+        stock = replace(self._labs.stock_tools(), has_offload=build not in self._labs.builds_without_offload)
         return replace(stock, crypto_library="mbed TLS 3.6.2") if build in self._labs.unmasked_builds else stock
 
     def mask_effect(self, build):

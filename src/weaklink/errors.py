@@ -2,7 +2,7 @@
 
 import difflib
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from enum import IntEnum
 
@@ -83,6 +83,13 @@ def quoted(text: object) -> str:
     """Users' text, made safe to print and short enough to read."""
     shown = printable(str(text)[:200])
     return f'"{shown[:77]}..."' if len(shown) > 80 else f'"{shown}"'
+
+
+def some_of(names: Sequence[str], most: int = 3) -> str:
+    """Returns them as a list in words, cut short where it is long."""
+    if len(names) > most + 1:
+        return f"{', '.join(names[:most])} and {len(names) - most} more"
+    return f"{', '.join(names[:-1])} and {names[-1]}" if names[1:] else "".join(names)
 
 
 def suggestion(typed: str, choices: Iterable[str]) -> str:

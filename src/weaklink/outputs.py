@@ -48,18 +48,19 @@ class Output:
     def is_standard_output(self) -> bool:
         return self.way is _Way.STANDARD_OUTPUT
 
-    def write(self, text: str, *, private: bool = False) -> None:
+    def write(self, text: str | bytes, *, private: bool = False) -> None:
         """A file is replaced whole or not at all. It keeps its mode and owner, and a link to it stays a link."""
         way = checked_output(self.path, self.rules, self.flag).way  # minutes of measuring may have passed
+        content = text.encode() if isinstance(text, str) else text
         if way is _Way.STANDARD_OUTPUT:
-            write_data(text, as_utf_8=True)
+            write_data(content)
             return
         with _failure_reported(self.path), contextlib.suppress(BrokenPipeError):
             if way is _Way.APPEND:
-                with self.path.open("a", encoding="utf-8", newline="") as file:
-                    file.write(text)
+                with self.path.open("ab") as file:
+                    file.write(content)
             else:
-                _replace(real_path(self.path), text, _PRIVATE_MODE if private else _USUAL_MODE)
+                _replace(real_path(self.path), content, _PRIVATE_MODE if private else _USUAL_MODE)
 
 
 def checked_output(path: Path, rules: Rules, flag: str = "") -> Output:
@@ -148,14 +149,14 @@ def _failure_reported(path: Path) -> Iterator[None]:
         raise HostError(f"{path}: cannot write it: {error.strerror}.") from None
 
 
-def _replace(target: Path, text: str, new_mode: int) -> None:
+def _replace(target: Path, content: bytes, new_mode: int) -> None:
     make_folder(target.parent)
     old = target.stat() if target.exists() else None
     draft = target.with_name(f".weaklink-{secrets.token_hex(8)}")
     handle = os.open(draft, os.O_WRONLY | os.O_CREAT | os.O_EXCL, _PRIVATE_MODE if old else new_mode)
     try:
-        with os.fdopen(handle, "w", encoding="utf-8", newline="") as file:
-            file.write(text)
+        with os.fdopen(handle, "wb") as file:
+            file.write(content)
         if old:
             with contextlib.suppress(OSError):  # only root may give a file away
                 os.chown(draft, old.st_uid, old.st_gid)

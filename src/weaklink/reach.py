@@ -17,7 +17,7 @@ class NotThere(ValueError):
 
 @contextmanager
 def mirroring(folder: Path) -> Iterator[None]:
-    """Makes a folder stand for the file system's root, as it was in a commit. No path leads from there to today's files."""
+    """Makes a folder stand for the file system's root in a commit. No path leads from there to today's files."""
     _mirrors.append(folder.resolve())
     try:
         yield

@@ -7,10 +7,10 @@ from typing import TextIO
 from weaklink.errors import HostError, printable
 
 
-def write_data(text: str, *, as_utf_8: bool = False) -> None:
-    """By default in the terminal's encoding. A file that says it is UTF-8 must be so anywhere."""
+def write_data(data: str | bytes) -> None:
+    """Text goes in the terminal's encoding. A file that says it is UTF-8 must be so anywhere, so it comes as bytes."""
     try:
-        sys.stdout.buffer.write(text.encode("utf-8" if as_utf_8 else sys.stdout.encoding, errors="replace"))
+        sys.stdout.buffer.write(data.encode(sys.stdout.encoding, errors="replace") if isinstance(data, str) else data)
         sys.stdout.flush()
     except OSError as error:
         _silence(sys.stdout)

@@ -1,8 +1,10 @@
 import json
+import subprocess
 from pathlib import Path
 
 import pytest
 from helpers import image_with_option, weaklink
+from repositories import Repository
 
 CASE = "cpu: gx-412tc\nseconds: 0.6\n"
 
@@ -65,7 +67,40 @@ END""",
 
 
 @pytest.mark.slow
-def test_a_broken_build_fails(netns):
+def test_a_broken_build_fails_and_curing_one_passes(netns):
     broken = wrapped("broken", "exit 1")
     assert gate(netns, CASE, CASE, "--openvpn", broken, expect=1)["verdict"] == "failed"
-    assert "the base did not run" in gate(netns, CASE, CASE, "--base-openvpn", broken, expect=4)["cases"][0]["note"]
+    assert "the base did not" in gate(netns, CASE, CASE, "--base-openvpn", broken, expect=0)["cases"][0]["note"]
+
+
+@pytest.mark.slow
+def test_curing_a_narrow_path_passes(netns):
+    narrow = CASE + "path_mtu: 1400\nfragments: dropped\n"
+    assert "outgrow path_mtu" in gate(netns, narrow, narrow + "mssfix: 1300", expect=0)["cases"][0]["note"]
+
+
+@pytest.mark.slow
+def test_a_dockerfile_is_built_in_both_commits(docker, monkeypatch):
+    def dockerfile(script):
+        return f"FROM weaklink-node\nCOPY {script} /usr/local/sbin/openvpn\n"
+
+    def images():
+        return subprocess.check_output(["docker", "images", "--quiet", "weaklink-gate"], text=True)
+
+    repository, before = Repository("repository"), images()
+    monkeypatch.chdir(repository.folder)
+    Path("plain").write_text('#!/bin/sh\nexec /usr/sbin/openvpn "$@"\n')
+    Path("without-dco").write_text(
+        '#!/bin/sh\n[ "$1" != --version ] || { /usr/sbin/openvpn --version | sed "s/.DCO.//"; exit; }\n'
+        'exec /usr/sbin/openvpn "$@"\n'
+    )
+    subprocess.run(["chmod", "+x", "plain", "without-dco"], check=True)
+    repository.commit({"s.yaml": CASE, "Dockerfile": dockerfile("missing")})
+    command = ["gate", "--base-ref=HEAD", "s.yaml", "--dockerfile=Dockerfile", "--threshold=30"]
+    assert "does not build" in weaklink(*command, "--out=../broken", expect=2).stderr
+    repository.write({"Dockerfile": dockerfile("plain")})
+    assert "the base's OpenVPN does not build" in weaklink(*command, "--out=../cured").stdout
+    repository.commit()
+    repository.write({"Dockerfile": dockerfile("without-dco")})
+    assert "loses kernel offload" in weaklink(*command, "--out=../lost", expect=1).stdout
+    assert images() == before

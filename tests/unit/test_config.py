@@ -4,14 +4,14 @@ import subprocess
 from pathlib import Path
 
 import pytest
+from helpers import read_config as read
 from helpers import scenario, weaklink
 from hypothesis import given, strategies
 
 from weaklink.configs.changes import change_for_offload, changed, changes_worth_trying, proved, smaller_packets
-from weaklink.configs.differences import lost_offload, untested_changes
 from weaklink.configs.directives import KNOWN
 from weaklink.configs.editing import edited
-from weaklink.configs.reading import parse_config, scenario_text
+from weaklink.configs.reading import config_of, scenario_text
 from weaklink.errors import InputError
 from weaklink.scenario.algorithms import weakness
 from weaklink.scenario.feasibility import why_impossible
@@ -63,10 +63,6 @@ password=hunter2
 """
 
 
-def read(text):
-    return parse_config(text, Path("vpn.conf"))
-
-
 @pytest.mark.parametrize(
     ("text", "settings", "note"),
     [
@@ -88,10 +84,10 @@ def read(text):
         ("client\nmssfix 1400 fixed\nmssfix 1300", {"mssfix": "1300 fixed"}, ""),
         ("client\nmssfix 1400 MTU", {"mssfix": 1400}, "ignores the word"),
         (UCI_SHOW, {"cipher": "AES-128-GCM", "proto": "tcp", "mssfix": 1300}, ""),
-        (KEYFILE, {"cipher": "AES-128-CBC", "auth": "SHA512", "proto": "tcp", "dev": "tap", "tun_mtu": 1400}, ""),
+        (KEYFILE, {"cipher": "AES-256-GCM", "auth": "SHA512", "proto": "tcp", "dev": "tap", "tun_mtu": 1400}, ""),
         (CLIENT + "<cert>\nIssuer: x\n" + "  ab:cd:ef:\n" * 50 + "</cert>", {"keying": "tls"}, ""),
         ("dev tun\nsecret k\ncipher BF-CBC\ndata-ciphers-fallback AES-128-CBC", {"cipher": "AES-128-CBC"}, ""),
-        ("dev tun\nremote a.invalid\ncipher AES-128-CBC", {"cipher": "none", "auth": "none"}, "clear text"),
+        ("dev tun\nremote a.invalid\nauth SHA1", {"cipher": "none", "auth": "none"}, "clear text"),
         (SERVER + "tun-mtu 1380,", {"tun_mtu": 1380}, "ignores what follows"),
         (CLIENT + "compat-mode 2.3.0", {"cipher": "AES-256-GCM"}, "BF-CBC runs with a peer that does not negotiate"),
         (CLIENT + "data-ciphers-fallback DES-CBC", {"cipher": "AES-256-GCM"}, "DES-CBC runs with a peer"),
@@ -105,7 +101,7 @@ def test_the_settings_that_would_really_be_in_effect(text, settings, note):
 
 
 def test_secrets_scripts_and_hosts_go_nowhere():
-    private = "<key>\nhunter2\n</key>\nup 'touch hunter2'\nconfig hunter2.conf\nhunter2\nremote hunter2.invalid\n"
+    private = "<key>\nhunter2\n</key>\nup 'touch hunter2'\nhunter2\nremote hunter2.invalid\n"
     Path("home.ovpn").write_text(CLIENT + private + "<auth-user-pass>\nme\nhunter2\n</auth-user-pass>\n")
     for command in (["import"], ["import", "--json"], ["run", "--cpu", "pi4", "--dry-run", "--json"]):
         done = weaklink(*command, "home.ovpn")
@@ -161,39 +157,6 @@ def test_any_mangled_form_gives_settings_or_a_clear_error(text, data):
         assert str(error).startswith("vpn.conf:")
 
 
-SUBNET = SERVER + "topology subnet\n"
-
-
-@pytest.mark.parametrize(
-    ("added", "untested", "lost"),
-    [
-        ("# a comment\nkeepalive 5 60\nverb 4\nauth SHA512\nsndbuf 9000\ncipher BF-CBC\nport 443", [], []),
-        ("shaper 100000\nverb 5", ["shaper", "verb"], []),
-        ('push "sndbuf 9000"\npush "route 10.0.0.0"', ["push sndbuf"], []),
-        ("hunter2 1", ["lines that weaklink does not know"], []),
-        ("data-ciphers AES-256-GCM:AES-256-CBC", [], ["data-ciphers"]),
-        ("disable-dco\ntopology net30", [], ["disable-dco", "topology"]),
-    ],
-)
-def test_changes_that_no_setting_shows(added, untested, lost):
-    old, new = read(SUBNET), read(SUBNET + added)
-    assert (untested_changes(old, new), [each.directive for each in lost_offload(old, new)]) == (untested, lost)
-
-
-@pytest.mark.parametrize(
-    ("added", "flag", "code"),
-    [("# a comment", None, 0), ("shaper 100000", "--accept-untested", 4), ("disable-dco", "--accept-dco-loss", 1)],
-)
-def test_a_gate_of_configs_with_equal_settings_needs_no_lab(added, flag, code):
-    Path("old.conf").write_text(SUBNET)
-    Path("new.conf").write_text(SUBNET + added)
-    gate = ["gate", "old.conf", "new.conf", "--cpu", "pi4"]
-    said = weaklink(*gate, "--out", "out", expect=code).stdout
-    assert (flag or "nothing was measured") in said
-    assert said.splitlines()[0].split(":")[0] in weaklink("report", "out").stdout
-    assert not flag or "Accepted" in weaklink(*gate, flag).stdout
-
-
 @pytest.mark.parametrize(
     "text", [SERVER, "dev tun\nsecret k\nauth none\nproto tcp-server\ncomp-lzo\nallow-compression yes"]
 )
@@ -236,7 +199,7 @@ def test_the_diff_is_one_that_patch_applies():
         config, [changes[name] for name in ("cipher CHACHA20-POLY1305", "compression off", "fast-io", "512 kB buffers")]
     )
     subprocess.run(["git", "apply", "--unidiff-zero", "-p0"], input="\n".join([*edit.diff, ""]), text=True, check=True)
-    assert Path("vpn.conf").read_text() == edit.text
+    assert Path("vpn.conf").read_text() == edit.document.text
     assert "vpn.conf:4: remove `comp-lzo`" in edit.steps
 
 
@@ -250,7 +213,7 @@ def test_the_edit_for_offload_clears_all_that_it_can():
         SERVER + "data-ciphers AES-256-CBC:AES-128-GCM\ndata-ciphers-fallback BF-CBC\ncomp-lzo no\nfragment 1300"
     )
     assert [each.line for each in config.offload_blockers] == [None, 3, 4, 5, 6]
-    after = read(edited(config, change_for_offload(config).edit).text)
+    after = config_of(edited(config, change_for_offload(config).edit).document)
     assert (after.offload_blockers, after.settings["cipher"]) == ([], "AES-128-GCM")
 
 

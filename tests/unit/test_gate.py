@@ -2,14 +2,16 @@
 
 import itertools
 import json
+import re
+import shlex
 import threading
 from pathlib import Path
 
 import pytest
 from helpers import measured, weaklink
-from stand_in import BUSY, STALLED, STEADY, Attempt, StandIn, noisy
+from stand_in import BUSY, INTERRUPTED, STALLED, STEADY, Attempt, StandIn, in_turn, noisy
 
-from weaklink.errors import SampleError
+from weaklink.errors import BrokenPath, SampleError
 from weaklink.results.verdict import GateRule
 
 pytestmark = pytest.mark.usefixtures("no_charts")
@@ -103,7 +105,7 @@ def test_no_more_labs_start_than_there_are_cases(text, cases):
     assert len(labs.started) <= cases
 
 
-def test_a_broken_build_fails_and_a_broken_base_proves_nothing():
+def test_a_broken_build_fails_and_a_base_that_is_only_unproved_proves_nothing():
     def play(plan, build):
         is_used = build == "broken" or (plan.is_pair and labs.started[0].spec.base_build == "broken")
         return Attempt(SampleError("it crashed") if is_used else None)
@@ -111,6 +113,70 @@ def test_a_broken_build_fails_and_a_broken_base_proves_nothing():
     assert gate(labs := StandIn(play), CASE, CASE, "--openvpn", "broken", expect=1)["verdict"] == "failed"
     (case,) = gate(labs := StandIn(play), CASE, CASE, "--base-openvpn", "broken", expect=4)["cases"]
     assert case["note"] == "the base did not run: it crashed"
+
+
+def test_curing_a_broken_path_is_a_pass():
+    def play(plan, _build):
+        return Attempt(BrokenPath("too large") if any(lane.case.mssfix == 0 for lane in plan.lanes) else None)
+
+    (case,) = gate(StandIn(play), CASE + "mssfix: 0", CASE, expect=0)["cases"]
+    assert case["note"] == "it works, and the base did not: too large"
+    measured(StandIn(play), CASE + "mssfix: 0", expect=1)
+    gate(StandIn(play), "out", CASE, expect=0)
+    gate(StandIn(play), CASE, CASE + "mssfix: 0", expect=1)
+
+
+def test_a_build_that_has_lost_offload_is_a_regression():
+    def labs():
+        return StandIn(builds_without_offload=("plain",))
+
+    assert gate(labs(), CASE, CASE, "--openvpn", "plain", expect=1)["cases"][-1]["about"] == "offload"
+    gate(labs(), CASE, CASE, "--openvpn", "plain", "--accept-dco-loss", expect=0)
+    gate(labs(), CASE, CASE, "--base-openvpn", "plain", expect=0)
+    measured(labs(), CASE + "repeats: 3")
+    gate(labs(), "out", CASE, "--openvpn", "plain", "--threshold", "30", expect=1)
+
+
+def cure_of(case):
+    return shlex.split(re.search(r": weaklink (.*)", case["note"])[1])
+
+
+@pytest.mark.parametrize("way", ["a shard", "interrupted", "merged with a shard missing"])
+def test_a_stored_base_that_lacks_cases_is_inconclusive_for_them(way):
+    text = CASE + "proto: [udp, tcp]\nrepeats: 3\n"
+    if way == "interrupted":
+        measured(StandIn(in_turn(STEADY, INTERRUPTED)), text, expect=130)
+    else:
+        measured(StandIn(), text, "--shard", "1/2")
+    if way.startswith("merged"):
+        weaklink("merge", Path("out").rename("shard"), "--allow-missing", "--out", "out")
+    cases = gate(StandIn(), "out", text, "--threshold", "60", expect=4)["cases"]
+    (lacking,) = (case for case in cases if not case["pairs"])
+    weaklink(*(command := cure_of(lacking)), labs=StandIn())
+    weaklink("gate", command[-1], "new.yaml", "--threshold", "60", labs=StandIn())
+
+
+@pytest.mark.parametrize("what", ["profile", "model"])
+def test_a_stored_base_of_another_profile_or_model_is_inconclusive(what, monkeypatch):
+    Path("box.yaml").write_text("like: pi3")
+    with monkeypatch.context() as earlier:
+        if what == "model":
+            earlier.setattr("weaklink.sampling.recording.constants_fingerprint", lambda: "earlier")
+        measured(StandIn(), "cpu: box\nrepeats: 3")
+    Path("box.yaml").write_text("like: pi4" if what == "profile" else "like: pi3 # the same")
+    (case,) = gate(labs := StandIn(), "out", "cpu: box", "--accept-untested", expect=4)["cases"]
+    assert (what in case["note"], labs.started) == (True, [])
+    weaklink(*(command := cure_of(case)), labs=StandIn())
+    weaklink("gate", command[-1], "new.yaml", "--threshold", "30", labs=StandIn())
+
+
+def test_a_stored_base_knows_whether_its_config_had_offload():
+    Path("a.conf").write_text("client\ndev tun\n")
+    measured(StandIn(), CASE + "config: a.conf\nrepeats: 3")
+    Path("a.conf").write_text("client\ndev tun\ndisable-dco\n")
+    assert (
+        gate(StandIn(), "out", CASE + "config: a.conf", "--threshold", "30", expect=1)["cases"][0]["about"] == "offload"
+    )
 
 
 def test_a_busy_host_gives_no_verdict():

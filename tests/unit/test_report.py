@@ -90,7 +90,7 @@ def test_users_text_stays_text_on_github(monkeypatch, capsys):
     monkeypatch.setenv("GITHUB_ACTIONS", "true")
     monkeypatch.setenv("GITHUB_STEP_SUMMARY", "summary.md")
     result = GateResult(5, [CaseVerdict(HOSTILE, "failed", "100%0A\x1b"), CaseVerdict("b", "pass")], [], [])
-    github.tell(result)
+    github.tell(result, ["gate", "a.conf"])
     (command,) = capsys.readouterr().err.splitlines()
     assert command.startswith("::error title=weaklink failed::")
     assert "%250A" in command

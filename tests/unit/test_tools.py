@@ -69,7 +69,8 @@ def test_offload_and_a_build_that_never_compresses_fail():
 
 
 def test_versions():
-    assert openvpn.parse_version(LOG) == Tools("2.6.14", "OpenSSL 3.0.22")
+    assert openvpn.parse_version(LOG) == Tools("2.6.14", "OpenSSL 3.0.22", has_offload=True)
+    assert openvpn.parse_version(LOG.replace(" [DCO]", "")).has_offload is False
     with pytest.raises(HostError, match="too old"):
         openvpn.parse_version(LOG.replace("2.6.14", "2.5.9"))
 

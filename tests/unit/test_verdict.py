@@ -4,18 +4,22 @@ import numpy
 import pytest
 from scipy import stats
 
-from weaklink.errors import SampleError, Unsupported, Withheld
-from weaklink.results.metrics import LATENCY
+from weaklink.errors import DoesNotWork, SampleError, Unsupported, Withheld
+from weaklink.results.metrics import LATENCY, METRICS
 from weaklink.results.sample import Outcome, Sample
 from weaklink.results.sequential import evidence_above
 from weaklink.results.statistics import Estimate
-from weaklink.results.verdict import FAILED, INCONCLUSIVE, PASS, REGRESSION, SKIPPED, UNSUPPORTED, GateRule
+from weaklink.results.verdict import FAILED, INCONCLUSIVE, PASS, REGRESSION, UNSUPPORTED, GateRule
 
 
 def taken(rate, bottleneck="device", stalls=0):
     return Outcome(
         [*[Sample(kept=False, stalled=True)] * stalls, Sample(mbit_s=rate, profile_mbit_s=100, bottleneck=bottleneck)]
     )
+
+
+def called(round_trip_ms, loss_percent):
+    return Outcome([Sample(mbit_s=100, loaded_rtt_ms=round_trip_ms, call_loss_percent=loss_percent)])
 
 
 def played(rule, turn):
@@ -42,7 +46,14 @@ def played(rule, turn):
         ({}, [Outcome(problem=SampleError("it crashed")), taken(100)], FAILED, 1, "it crashed"),
         ({}, [Outcome(problem=Unsupported("no netem")), taken(100)], UNSUPPORTED, 1, "no netem"),
         ({}, [taken(100), Outcome(problem=SampleError("it crashed"))], INCONCLUSIVE, 1, "the base did not run"),
-        ({}, [taken(100)], SKIPPED, 1, "no figure"),
+        ({}, [taken(100), Outcome(problem=DoesNotWork("it crashed"))], PASS, 2, "the base did not: it crashed"),
+        ({}, [Outcome(problem=DoesNotWork("it crashed"))] * 2, FAILED, 1, "it crashed"),
+        ({"metric": LATENCY}, [called(None, 100), called(20, 0)], REGRESSION, 2, "gets no answers"),
+        ({"metric": METRICS["loss"]}, [called(None, 100), called(20, 0)], REGRESSION, 2, "gets no answers"),
+        ({"metric": LATENCY}, [called(None, 100), called(None, 100)], INCONCLUSIVE, 2, "gets no answers"),
+        ({"metric": LATENCY}, [called(20, 0), called(None, 100)], PASS, 2, "the base did not"),
+        ({}, [taken(100)], PASS, 3, ""),
+        ({"budget_seconds": 5}, [taken(100)], PASS, 1, ""),
         ({"stored": Estimate(150, 0.01, 9)}, [taken(100)], REGRESSION, 4, ""),
         ({"stored": Estimate(100, 0.2, 9)}, [taken(100)], INCONCLUSIVE, 3, "too uncertain"),
     ],
@@ -51,6 +62,12 @@ def test_verdicts(options, turn, verdict, turns, note):
     outcome, started = played(GateRule(0.05, **options), lambda: turn)
     assert (outcome.verdict, started) == (verdict, turns)
     assert note in outcome.note
+
+
+@pytest.mark.parametrize("crashes", [[True, False], [False, True]])
+def test_a_base_that_fails_only_now_and_then_is_not_broken(crashes):
+    bases = iter(Outcome(problem=DoesNotWork("it crashed")) if each else taken(100) for each in crashes)
+    assert played(GateRule(0.05), lambda: [taken(50), next(bases)])[0].verdict == INCONCLUSIVE
 
 
 def test_one_stall_holds_a_pass_back_until_it_is_shown_to_be_rare():

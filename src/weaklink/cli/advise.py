@@ -88,8 +88,10 @@ def advise(
     else:
         advised = workflow.advise(scenario, version, chosen, labs)
         run, tables, exit_code = advised.run, advice.tables(advised.advice), advised.exit_code
-        if edited_file and advised.edited_text:
-            edited_file.write(advised.edited_text, private=True)
+        if edited_file and advised.edited:
+            edited_file.write(advised.edited.as_bytes(), private=True)
+        elif edited_file:
+            say(f"{edited_file.path} is not written: this edit must be made by hand.")
     if json:
         print_json({"folder": str(run.folder), "findings": run.facts.findings, **run.facts.as_json()["advice"]})
     else:

@@ -15,6 +15,7 @@ def import_config(
     json: options.Json = False,
 ) -> None:
     """Print the scenario that an OpenVPN config amounts to."""
+    from weaklink.configs.offload import IF_NONE_IS_PUSHED
     from weaklink.configs.reading import load_config
     from weaklink.inputs import config_as_scenario
     from weaklink.scenario.overrides import Overrides
@@ -24,6 +25,8 @@ def import_config(
     if json:
         blockers = list(map(vars, imported.offload_blockers))
         facts = {name: getattr(imported, name) for name in ("side", "settings", "notes", "ignored")}
-        print_json(facts | {"scenario": scenario.text, "dco": {"usable": not blockers, "blockers": blockers}})
+        conditions = [IF_NONE_IS_PUSHED] if imported.effect.pulls and not blockers else []
+        dco = {"usable": not blockers, "blockers": blockers, "conditions": conditions}
+        print_json(facts | {"scenario": scenario.text, "dco": dco})
     else:
         write_data(scenario.text)

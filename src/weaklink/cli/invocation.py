@@ -24,7 +24,8 @@ class Invocation:
 def command(context: typer.Context) -> list[str]:
     """Returns the words that would repeat this command, into a fresh folder."""
     invocation: Invocation = context.obj
-    return [word for word in without_option(invocation.arguments, "--out") if word not in ("--resume", "--json", "--")]
+    words = without_option(without_option(invocation.arguments, "--out"), "--junit")
+    return [word for word in words if word not in ("--resume", "--json", "--")]
 
 
 def labs(context: typer.Context, backend: str, *, has_program: bool = False, has_image: bool = False) -> "Labs":

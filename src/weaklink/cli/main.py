@@ -1,6 +1,6 @@
 import os
 import sys
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import Annotated
 
 import typer
@@ -76,7 +76,11 @@ def _refuse_garbled(arguments: Sequence[str]) -> None:
             raise InputError(f"{quoted(word)}: this name is not UTF-8. Rename the file.")
 
 
-def main(arguments: Sequence[str] | None = None, choose_labs: ChooseLabs | None = None) -> None:
+def main(
+    arguments: Sequence[str] | None = None,
+    choose_labs: ChooseLabs | None = None,
+    tell_error: Callable[[object], None] = say,
+) -> None:
     arguments = sys.argv[1:] if arguments is None else arguments
     # The fits are tiny, and a BLAS thread pool would spin on the cores that are measuring.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
@@ -84,10 +88,10 @@ def main(arguments: Sequence[str] | None = None, choose_labs: ChooseLabs | None 
         _refuse_garbled(arguments)
         app(arguments, prog_name="weaklink", obj=Invocation(arguments, choose_labs))
     except WeaklinkError as error:
-        say(error)
+        tell_error(error)
         sys.exit(error.exit_code)
     except OSError as error:
-        say(f"{error.filename or 'weaklink'}: {error.strerror or error}")
+        tell_error(f"{error.filename or 'weaklink'}: {error.strerror or error}")
         sys.exit(Exit.HOST_CANNOT)
     except KeyboardInterrupt:
         sys.exit(Exit.INTERRUPTED)

@@ -2,18 +2,17 @@
 
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
-from pathlib import Path
 from typing import Any
 
+from weaklink.configs.config import Config
 from weaklink.configs.editing import Edit, Edited, edited
-from weaklink.configs.effect import DEFAULT_DATA_CIPHERS, Effect
+from weaklink.configs.effect import DEFAULT_DATA_CIPHERS
 from weaklink.configs.offload import OFFLOADED_CIPHERS
-from weaklink.configs.reading import directives_of, parse_config
+from weaklink.configs.reading import config_of
 from weaklink.errors import InputError
 from weaklink.scenario import framing
 from weaklink.scenario.algorithms import NONE
 from weaklink.scenario.case import Case
-from weaklink.scenario.load import Config
 from weaklink.scenario.values import Delay, LinkRate
 
 SAFE_CIPHERS = DEFAULT_DATA_CIPHERS
@@ -57,7 +56,7 @@ def proved(config: Config, changes: Sequence[Change]) -> tuple[Edited, Config] |
         edit, wanted = edit | change.edit, {**wanted, **change.settings}
     result = edited(config, edit)
     try:
-        after = parse_config(result.text, Path(config.name), config.instance)
+        after = config_of(result.document, config.instance.name)
     except InputError:
         return None
     asked, got = (Case.from_settings({"cpu": "host", **settings}) for settings in (wanted, after.settings))
@@ -164,7 +163,7 @@ def _cipher(cipher: str, case: Case, config: Config | None) -> Change:
             "cipher", f"cipher {cipher}", settings, Edit(), by_hand, f"{_others(config)} must change to TLS too"
         )
     other_end = f"{_others(config)} needs {cipher} in its `data-ciphers`, as the default has from 2.6 on"
-    before = Effect(directives_of(config), config.name).offered_ciphers() if config else []
+    before = config.effect.offered_ciphers() if config else []
     if dropped := [each for each in before if each not in offered and not is_client]:
         other_end += f". One that has only {' or '.join(dropped)} will be refused"
     edit = Edit({"data-ciphers": offered}, ["ncp-disable"])
@@ -174,14 +173,14 @@ def _cipher(cipher: str, case: Case, config: Config | None) -> Change:
 def change_for_offload(config: Config) -> Change:
     """It clears whatever an edit can."""
     names = {each.directive for each in config.offload_blockers}
+    if "scramble" in names:  # OpenVPN itself would turn offload on, and the other end would understand nothing
+        return Change("offload", "kernel offload", {})
     put: dict[str, str] = {}
     remove = [name for name in _CAN_BE_DROPPED if name in names or (name in _COMPRESSION and names & set(_COMPRESSION))]
     if "topology" in names:
         put["topology"] = "subnet"
     if names & {"data-ciphers", "ncp-ciphers"}:
-        kept = [
-            each for each in Effect(directives_of(config), config.name).offered_ciphers() if each in OFFLOADED_CIPHERS
-        ]
+        kept = [each for each in config.effect.offered_ciphers() if each in OFFLOADED_CIPHERS]
         put["data-ciphers"] = ":".join(kept or SAFE_CIPHERS)
     needs = [
         "drop `comp-lzo` and `compress`"

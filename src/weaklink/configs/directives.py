@@ -3,6 +3,7 @@
 A word that is in none of these lists is never printed: it may be a stray password.
 """
 
+import re
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -23,10 +24,14 @@ FLAGS = {"fast-io", "ncp-disable", "comp-noadapt", "comp-lzo", "compress", "mssf
 class _LeftOut:
     why: str
     directives: str  # parted by spaces
-    may_affect_speed: bool = False
+    harmless: bool = False
 
 
-_GROUPS = [_LeftOut(**group) for group in yaml.safe_load(Path(__file__).with_name("left-out.yaml").read_text())]
+_LISTS = yaml.safe_load(Path(__file__).with_name("left-out.yaml").read_text())
+_GROUPS = [_LeftOut(**group) for group in _LISTS["directives"]]
 WHY_LEFT_OUT = {name: group.why for group in _GROUPS for name in group.directives.split()}
 KNOWN = TAKEN | WHY_LEFT_OUT.keys()
-UNTRIED = {name for group in _GROUPS if group.may_affect_speed for name in group.directives.split()}
+HARMLESS = {name for group in _GROUPS if group.harmless for name in group.directives.split()}
+HARMLESS_AROUND = re.compile(
+    "|".join(each if "=" in each else f"{each}=.*" for each in _LISTS["harmless_around"].split())
+)

@@ -1,13 +1,14 @@
 """The settings that directives put in effect under OpenVPN 2.6."""
 
+import itertools
 import re
 from collections.abc import Sequence
 from dataclasses import replace
 from typing import Any
 
-from weaklink.configs.directives import KNOWN
-from weaklink.configs.grammar import Directive, tokens
-from weaklink.errors import InputError
+from weaklink.configs.grammar import Directive, pushed
+from weaklink.configs.transports import transports
+from weaklink.errors import InputError, Unreadable
 from weaklink.scenario.algorithms import NONE, cipher_names, find_cipher, is_aead
 from weaklink.scenario.case import SETTINGS, Value, having
 from weaklink.scenario.settings import Trait
@@ -15,6 +16,7 @@ from weaklink.scenario.values import boolean
 
 DEFAULT_DATA_CIPHERS = ("AES-256-GCM", "AES-128-GCM", "CHACHA20-POLY1305")
 OF_CONNECTION = ("proto", "tun-mtu", "mssfix", "fragment")  # a <connection> block inherits those that come before it
+_OF_COMPRESSION = ("comp-lzo", "compress", "comp-noadapt", "allow-compression")
 _SIZE_WORDS = {"mssfix": ("mtu", "fixed"), "fragment": ("mtu",)}
 _ALIASES = {"ncp-ciphers": "data-ciphers"}
 _OF_TLS = (
@@ -31,39 +33,37 @@ _OF_TLS = (
 )
 
 
-def pushed(directive: Directive) -> str:
-    words = tokens(directive.first) if directive.name == "push" else None
-    return words[0] if words and words[0] in KNOWN else ""
-
-
 class Effect:
-    def __init__(self, directives: Sequence[Directive], source: str) -> None:
-        self._source = source
+    def __init__(self, directives: Sequence[Directive], source: str, *, is_whole: bool = True) -> None:
+        """`is_whole` is false where an included file is missing, which may be the one with the keys."""
+        self._source, self._is_whole = source, is_whole
         self.notes: list[str] = []
+        self.transports = transports(directives, source)
         # The last value wins, and a client tries its first <connection> and its first remote first.
-        block = next((each.line for each in directives if each.connection), None)
-        self.too_late = {
-            each: each.name
-            for each in directives
-            if block and each.line > block and not each.connection and each.name in OF_CONNECTION
-        }
+        self.too_late = _after_a_block(directives)
         self.notes += [
             f"`{name}` comes after a <connection> block, which ignores it."
-            for name in dict.fromkeys(self.too_late.values())
+            for name in dict.fromkeys(each.name for each in self.too_late)
         ]
-        self._in_effect = [each for each in directives if each.connection <= 1 and each not in self.too_late]
-        self.last = {_ALIASES.get(each.name, each.name): each for each in self._in_effect}
+        dropped = {*self.too_late, *_undone_by_migrate(directives)}
+        self.in_effect = [each for each in directives if each.connection <= 1 and each not in dropped]
+        self.last = {_ALIASES.get(each.name, each.name): each for each in self.in_effect}
+        self.unheeded = list(self.too_late)  # these change no setting here, but may with another remote or version
         outside = [each for each in directives if each.name == "mssfix" and not each.connection]
-        if block and not (outside and outside[-1].arguments) and self.last.pop("mssfix", None):
+        has_blocks = any(each.connection for each in directives)
+        if has_blocks and not (outside and outside[-1].arguments) and self.has("mssfix"):
+            self.unheeded.append(self.last.pop("mssfix"))
             self.notes.append("OpenVPN 2.6 heeds a <connection> block's `mssfix` only if one is also given outside it.")
-        self._remotes = sorted(
-            (each for each in self._in_effect if each.name == "remote"), key=lambda each: -each.connection
-        )
+        if self.transports.each[0] == "tcp" and self.has("fragment"):
+            self.unheeded.append(self.last["fragment"])
         self._pushed = {pushed(each) for each in directives}
         if any(each.connection > 1 for each in directives):
             self.notes.append("Of the <connection> blocks, the first is taken.")
+        if self.transports.any_may_run and len(set(self.transports.each)) > 1:
+            self.notes.append(f"It may use UDP or TCP. Taken: the first, {self.transports.each[0].upper()}.")
+        self.pulls = self.has("client", "pull")
         serves = self.has("server", "server-bridge", "server-ipv6") or self.word("mode") == "server"
-        self.side = "server" if serves else "client" if self.has("client", "pull", "tls-client") else "peer"
+        self.side = "server" if serves else "client" if self.pulls or self.has("tls-client") else "peer"
 
     def has(self, *names: str) -> bool:
         return any(name in self.last for name in names)
@@ -75,17 +75,17 @@ class Effect:
         try:
             return SETTINGS[setting].parse(directive.first if text is None else text)
         except ValueError as error:
-            raise InputError(f"{self._source}:{directive.line}: {directive.name} {error}") from None
+            raise InputError(f"{directive.place(self._source)}: {directive.name} {error}") from None
 
     @property
     def uses_tls(self) -> bool:
-        return self.side != "peer" or (self.has(*_OF_TLS) and not self.has("secret"))
+        return self.side != "peer" or ((self.has(*_OF_TLS) or not self._is_whole) and not self.has("secret"))
 
     @property
     def own_cipher(self) -> Directive | None:
         """`cipher` and `data-ciphers-fallback` set one field."""
         stated = [self.last[name] for name in ("cipher", "data-ciphers-fallback") if name in self.last]
-        return max(stated, key=lambda each: each.line, default=None)
+        return max(stated, key=lambda each: each.order, default=None)
 
     def compatible_with(self, version: tuple[int, int]) -> bool:
         found = re.match(r"(\d{1,3})\.(\d{1,3})", self.word("compat-mode"))
@@ -94,11 +94,8 @@ class Effect:
     @property
     def fallback(self) -> str | None:
         """What runs with a peer that does not negotiate; None where that one is refused."""
-        if (
-            self.has("data-ciphers-fallback")
-            or self.compatible_with((2, 3))
-            or (self.side == "peer" and self.own_cipher)
-        ):
+        is_point_to_point = self.side != "server" and not self.pulls
+        if self.has("data-ciphers-fallback") or self.compatible_with((2, 3)) or (is_point_to_point and self.own_cipher):
             return find_cipher(self.own_cipher.first) or "an unknown cipher" if self.own_cipher else "BF-CBC"
         return None
 
@@ -109,17 +106,22 @@ class Effect:
             cipher = self._negotiated_cipher() if self.uses_tls else self._static_cipher()
             settings |= {"cipher": cipher, "auth": self._auth(cipher)}
         else:
+            self._refuse_excerpt()
             self.notes.append(
-                "Warning: there is no key and no TLS, so OpenVPN would send clear text, whatever `cipher` says. "
+                "Warning: there is no key and no TLS, so OpenVPN would send clear text. "
                 "If this is only a fragment of a config, import the whole of it."
             )
             settings |= {"cipher": NONE, "auth": NONE}
-        settings |= {"compression": self._compression(), "proto": self._proto(), "dev": self.dev(note=True)}
-        if self.has("config"):
-            self.notes.append(
-                f"Warning: line {self.last['config'].line} includes another file, whose settings are not seen."
-            )
+        settings |= {"compression": self._compression(), "proto": self.transports.each[0], "dev": self.dev(note=True)}
         return settings | self._tuning(udp=settings["proto"] == "udp")
+
+    def _refuse_excerpt(self) -> None:
+        for name in ("cipher", "data-ciphers", "data-ciphers-fallback"):
+            if self.has(name) and self.word(name) != NONE:
+                raise Unreadable(
+                    f"{self.last[name].place(self._source)}: this names a cipher, but no key and no TLS, so it is "
+                    "only a part of a config. Name the whole, or add its `client`, `server` or `secret` line."
+                )
 
     def _static_cipher(self) -> str:
         if self.own_cipher:
@@ -172,7 +174,7 @@ class Effect:
         try:
             names = cipher_names(listed.first)
         except ValueError as error:
-            raise InputError(f"{self._source}:{listed.line}: {listed.name} {error}") from None
+            raise InputError(f"{listed.place(self._source)}: {listed.name} {error}") from None
         for name in names:
             try:
                 offered += (
@@ -198,13 +200,13 @@ class Effect:
                     "Compression is pushed to the clients, but not set for the server. It is taken as off."
                 )
             return "none"
-        directive = max(stated, key=lambda each: each.line)
+        directive = max(stated, key=lambda each: each.order)
         word = directive.first.lower()
         if word == "migrate":
             self.notes.append("`compress migrate` turns compression off, except for old clients that insist.")
             return "none"
         if directive.name == "comp-lzo":
-            is_steady = self.has("comp-noadapt") and self.last["comp-noadapt"].line > directive.line
+            is_steady = self.has("comp-noadapt") and self.last["comp-noadapt"].order > directive.order
             adaptive = "lzo" if is_steady else "lzo-adaptive"
             word = {"": adaptive, "adaptive": adaptive, "yes": "lzo", "1": "lzo", "no": "stub", "0": "stub"}.get(
                 word, word
@@ -218,24 +220,9 @@ class Effect:
             return "stub"
         return asked
 
-    def _proto(self) -> str:
-        forced = self.word("proto-force")[:3]
-        usable = (
-            each
-            for each in self._remotes
-            if not forced or [*each.arguments[2:], self.word("proto") or "udp"][0].startswith(forced)
-        )
-        remote = next(usable, None)
-        directive, word = (
-            (remote, remote.arguments[2])
-            if remote and remote.arguments[2:]
-            else (self.last.get("proto"), self.word("proto"))
-        )
-        if directive and word[:3].lower() not in ("udp", "tcp"):
-            raise InputError(
-                f"{self._source}:{directive.line}: the protocol here is neither udp nor tcp. Write one of those."
-            )
-        return word[:3].lower() or "udp"
+    @property
+    def states_dev(self) -> bool:
+        return any(self.word(name)[:3] in ("tun", "tap") for name in ("dev-type", "dev"))
 
     def dev(self, *, note: bool = False) -> str:
         for word in (self.word("dev-type"), self.word("dev")):
@@ -263,7 +250,7 @@ class Effect:
     def _word_after_size(self, last: Directive) -> str:
         """A later line undoes neither mssfix's `fixed` nor fragment's `mtu`, unless it is a bare `mssfix`."""
         known, lasting = _SIZE_WORDS[last.name], ""
-        for each in (each for each in self._in_effect if each.name == last.name):
+        for each in (each for each in self.in_effect if each.name == last.name):
             if each.arguments[1:2] == (known[-1],):
                 lasting = known[-1]
             elif not each.arguments:
@@ -279,8 +266,19 @@ class Effect:
             return directive
         if found[2][0].isalpha():
             raise InputError(
-                f"{self._source}:{directive.line}: OpenVPN knows no units, and would read this {directive.name} as "
+                f"{directive.place(self._source)}: OpenVPN knows no units, and would read this {directive.name} as "
                 f"{found[1]}. Write the number out."
             )
         self.notes.append(f"`{directive.name}` is {found[1]}: OpenVPN ignores what follows the digits.")
         return replace(directive, arguments=(found[1], *directive.arguments[1:]))
+
+
+def _after_a_block(directives: Sequence[Directive]) -> list[Directive]:
+    from_the_first = itertools.dropwhile(lambda each: not each.connection, directives)
+    return [each for each in from_the_first if not each.connection and each.name in OF_CONNECTION]
+
+
+def _undone_by_migrate(directives: Sequence[Directive]) -> list[Directive]:
+    """`compress migrate` clears all that was said of compression before it."""
+    last = max((each.order for each in directives if (each.name, each.first) == ("compress", "migrate")), default=0)
+    return [each for each in directives if each.order < last and each.name in _OF_COMPRESSION]

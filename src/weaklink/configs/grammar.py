@@ -1,10 +1,11 @@
 """Splits an OpenVPN config into directives. Errors never quote the file."""
 
 import re
-from collections.abc import Iterator
-from dataclasses import dataclass, field
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field, replace
+from pathlib import Path
 
-from weaklink.configs.directives import KNOWN
+from weaklink.configs.directives import KNOWN, TAKEN
 from weaklink.errors import InputError
 
 _TOKEN = re.compile(r"""\s*(?:([#;].*)|"((?:\\.|[^"\\])*)"|'([^']*)'|((?:\\.|[^\s"'])(?:\\.|\S)*))""")
@@ -18,10 +19,34 @@ class Directive:
     line: int
     connection: int = 0  # which <connection> block it stands in
     more_lines: tuple[int, ...] = ()  # that it also takes up
+    file: str = ""  # the included file that it stands in
+    order: int = 0  # among all that OpenVPN reads, from whichever file
 
     @property
     def first(self) -> str:
         return self.arguments[0] if self.arguments else ""
+
+    def place(self, config: Path | str) -> str:
+        return f"{self.file or config}:{self.line}"
+
+
+@dataclass(frozen=True)
+class Instance:
+    """What one OpenVPN process is given."""
+
+    name: str
+    directives: Sequence[Directive]
+    is_enabled: bool = True
+    notes: Sequence[str] = ()
+    unheeded: Sequence[Directive] = ()  # what is meant for it, and never reaches it
+
+
+@dataclass(frozen=True)
+class Contents:
+    """Every line of a file that is not blank or a comment is in one of these."""
+
+    instances: Sequence[Instance]
+    surroundings: Sequence[Directive] = ()  # such as a router's other interfaces
 
 
 @dataclass(frozen=True)
@@ -67,14 +92,33 @@ def directive_of(words: list[str], number: int, connection: int = 0) -> Directiv
     return Directive(name.removeprefix("--"), tuple(arguments), number, connection)
 
 
-def native_directives(text: str, source: str) -> Iterator[Directive]:
+def pushed_directives(push: Directive) -> list[Directive]:
+    """Returns what a client would make of a `push`. Anything odd is one directive with no name."""
+    options = [tokens(option) for option in push.first.split(",")]
+    if len(push.arguments) != 1 or not all(options):
+        return [replace(push, name="")]
+    found = (directive_of(words, push.line) for words in options if words)
+    return [replace(push, name=each.name, arguments=each.arguments) for each in found]
+
+
+def pushed(directive: Directive) -> str:
+    """Returns the name of the option that it pushes, if that is a known one."""
+    name = pushed_directives(directive)[0].name if directive.name == "push" else ""
+    return name if name in KNOWN else ""
+
+
+def native_contents(text: str, source: str) -> Contents:
+    return Contents([Instance("", list(_native_directives(text, source)))])
+
+
+def _native_directives(text: str, source: str) -> Iterator[Directive]:
     blocks = connection = 0
     for line in outer_lines(text):
         if line.body is None:
             raise InputError(f"{source}:{line.number}: this <block> is never closed. Add its closing line.")
         if line.block:
-            name = line.block if line.block in KNOWN and line.block not in ("cipher", "auth") else ""
-            yield Directive(name, ("[inline]", *line.body), line.number, connection)
+            name = line.block if line.block in KNOWN - TAKEN - {"config"} else ""
+            yield Directive(name, ("[inline]", line.block, *line.body), line.number, connection)
         elif (words := tokens(line.text)) is None:
             raise InputError(f"{source}:{line.number}: a quote is not closed. Close it.")
         elif words[0] == "<connection>":

@@ -1,26 +1,30 @@
 """Tells what a file is from its grammar. One that is mostly not understood is refused, with its likely kind."""
 
+import itertools
 import re
 from enum import Enum, auto
 
 from weaklink.configs.directives import FLAGS, KNOWN, TAKEN
 from weaklink.configs.grammar import Directive, Line, directive_of, outer_lines, tokens
 from weaklink.configs.uci import SHOWN
-from weaklink.errors import InputError
+from weaklink.errors import Unreadable
 
 
 class Form(Enum):
     NATIVE = auto()
     UCI = auto()
     NETWORK_MANAGER = auto()
+    START_COMMAND = auto()
 
 
 _MOST_JUDGED = 5000  # lines
-_ROLES = {"client", "remote", "server", "server-bridge", "secret", "tls-client", "tls-server", "ifconfig", "ca"}
+_ROLES = {"client", "remote", "server", "server-bridge", "secret", "tls-client", "tls-server", "ifconfig", "config"}
+_COMMAND = re.compile(r"(openvpn|vpn(client|server)\d?)\S* +(--\w|\\$)|^--\w.*( --\w| \\$)")
 _VYOS = (
     "Name the config that it generates: /run/openvpn/vtun0.conf on VyOS. "
-    "On EdgeOS, copy the options from `ps ax | grep openvpn`, one to a line."
+    "On EdgeOS, save the line that `ps axww | grep openvpn` prints."
 )
+_INLINE = ("[inline]",)
 _OUR_OWN = "a scenario or a profile"
 # A line that gives each away, and what to do instead.
 _OTHER_KINDS = {
@@ -53,9 +57,11 @@ def form_of(text: str, source: str) -> Form:
     lines = _judged_lines(text)
     if form := _form(lines):
         return form
+    if lines and all(line.block for line in lines):
+        raise Unreadable(f"{source}:{lines[0].number}: this holds only keys or certificates. Name the whole config.")
     kind, number, cure = _other_kind(text) or ("", lines[0].number if lines else 1, _USUAL_PLACE)
     what = f"looks like {kind}, not" if kind else "is mostly not understood, so it is not taken for"
-    raise InputError(f"{source}:{number}: this {what} an OpenVPN config. {cure}")
+    raise Unreadable(f"{source}:{number}: this {what} an OpenVPN config. {cure}")
 
 
 def is_meant_as_config(text: str) -> bool:
@@ -78,20 +84,24 @@ def _form(lines: list[Line]) -> Form | None:
         for text in texts
         if re.match(r"(package|option|list)\s|config\s+['\"]?[\w-]+['\"]?(\s|$)", text) or SHOWN.match(text)
     ]
-    if 2 * len(of_uci) > len(lines) and any(
-        re.match(r"config\s|[\w-]+\.[^.=]+=(openvpn|interface)$", text) for text in of_uci
-    ):
+    has_a_section = any(re.match(r"config\s|[\w-]+\.[^.=]+=(openvpn|interface)$", text) for text in of_uci)
+    only_includes = all(re.fullmatch(r"config\s+(?!['\"]?(openvpn|interface)\b)\S+", text) for text in of_uci)
+    if 2 * len(of_uci) > len(lines) and has_a_section and not only_includes:
         return Form.UCI
+    commands = [text for text in texts if _COMMAND.search(text[:_MOST_JUDGED])]
+    continued = [text for before, text in itertools.pairwise(texts) if before.endswith("\\") or text.startswith("--")]
+    if commands and 2 * len({*commands, *continued}) > len(set(texts)):
+        return Form.START_COMMAND
     understood = list(filter(None, map(_understood, lines)))
-    is_native = 2 * len(understood) > len(lines) and any(each.name in TAKEN | _ROLES for each in understood)
-    return Form.NATIVE if is_native else None
+    says_something = any(each.name in TAKEN | _ROLES and each.arguments != _INLINE for each in understood)
+    return Form.NATIVE if 2 * len(understood) > len(lines) and says_something else None
 
 
 def _understood(line: Line) -> Directive | None:
     """Other programs have a `server` or an `auth` too, so a directive's shape counts as well as its name."""
     if line.block or line.text in ("<connection>", "</connection>"):
         name = line.block or "connection"
-        return Directive(name, (), line.number) if name in KNOWN else None
+        return Directive(name, _INLINE, line.number) if name in KNOWN else None
     each = directive_of(tokens(line.text) or line.text.split(), line.number)
     is_misshapen = (
         each.first in ("=", ":")

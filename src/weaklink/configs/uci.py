@@ -1,129 +1,148 @@
-"""OpenWrt's forms of a config: /etc/config/openvpn, an interface in /etc/config/network, and `uci show` of either."""
+"""OpenWrt's forms of a config: /etc/config/openvpn, an interface in /etc/config/network, and `uci show` of either.
+
+It follows OpenWrt's openvpn.init, which writes OpenVPN's own form from these.
+"""
 
 import re
-from collections.abc import Iterator
+from collections import Counter
 from dataclasses import dataclass, field, replace
 
-from weaklink.configs.grammar import Directive
-from weaklink.errors import InputError, quoted, suggestion
+from weaklink.configs.grammar import Contents, Directive, Instance
+from weaklink.configs.shell_words import statements
+from weaklink.errors import InputError, Unreadable
 from weaklink.scenario.algorithms import cipher_names
 
 SHOWN = re.compile(r"\s*[\w-]+\.([\w@\[\]-]+)(?:\.(\w+))?=(.*)")
-_FLAGS = ("client", "pull", "tls-client", "tls-server", "fast-io", "ncp-disable", "comp-noadapt", "disable-dco")
+_FLAGS = (
+    *("client", "pull", "tls-client", "tls-server", "fast-io", "ncp-disable", "comp-noadapt", "disable-dco"),
+    "remote-random",
+)
 _TRUE = ("1", "true", "yes", "on", "enabled")
 _SWITCHES = ("enabled", "enable", "disabled", "auto")
 _JOINED = ("data-ciphers", "ncp-ciphers")
-_QUOTED = re.compile(r"""'[^']*'|"[^"\\]*(?:\\.[^"\\]*)*"|\\.""", re.DOTALL)
-_TOKEN = re.compile(rf"""#[^\n]*|\n|(?P<word>(?:{_QUOTED.pattern}|[^\s'"\\#]+)+)|(?P<open>['"])""", re.DOTALL)
-_NEXT_STATEMENT = re.compile(r"\n[ \t]*(?:(?:option|list|config) |[\w-]+\.[\w@\[\]-]+\.\w+=)")  # within a quote
+_RENAMED = {"username": "auth-user-pass", "password": "auth-user-pass", "cert-password": "askpass"}
+_HEEDED_BESIDE_A_FILE = ("config", "dev", "dev-type", "auth-user-pass", "askpass")
 
 
 @dataclass
 class _Section:
-    kind: str
-    options: list[Directive] = field(default_factory=list)
+    kind: str = ""
+    values: dict[str, list[tuple[str, int]]] = field(default_factory=dict)  # by key, each with its line
+    keywords: dict[str, str] = field(default_factory=dict)  # by key: option, list, or shown where it could be either
 
-    def value(self, name: str) -> str | None:
-        return next((each.first.lower() for each in reversed(self.options) if each.name == name), None)
+    def put(self, keyword: str, key: str, value: str, line: int) -> None:
+        if keyword != "list":
+            self.values.pop(key, None)
+        self.keywords[key] = keyword
+        if value:
+            self.values.setdefault(key, []).append((value, line))
+
+    def word(self, key: str) -> str | None:
+        return self.values[key][-1][0].lower() if key in self.values else None
+
+    @property
+    def is_openvpn(self) -> bool:
+        return self.kind == "openvpn" or (self.kind == "interface" and self.word("proto") == "openvpn")
 
     @property
     def is_enabled(self) -> bool:
         if self.kind == "interface":
-            return self.value("disabled") not in _TRUE and self.value("auto") in (None, *_TRUE)
-        return self.value("enabled") in _TRUE or self.value("enable") in _TRUE
-
-    @property
-    def directives(self) -> list[Directive]:
-        """An interface's `proto` says that it is OpenVPN, so there the tunnel's own has another name."""
-        own = [each for each in self.options if each.name not in _SWITCHES]
-        if self.kind != "interface":
-            return own
-        return [
-            replace(each, name="proto") if each.name == "ovpnproto" else each for each in own if each.name != "proto"
-        ]
+            return self.word("disabled") not in _TRUE and self.word("auto") in (None, *_TRUE)
+        return self.word("enabled") in _TRUE or self.word("enable") in _TRUE
 
 
-def uci_directives(text: str, source: str, instance: str | None) -> tuple[list[Directive], list[str]]:
-    """With a note on the instance that was chosen."""
-    sections = {
-        name: each
-        for name, each in _sections(text, source).items()
-        if each.kind == "openvpn" or (each.kind == "interface" and each.value("proto") == "openvpn")
-    }
-    if not sections:
-        raise InputError(
+def uci_contents(text: str, source: str) -> Contents:
+    sections, surroundings = _sections(text, source)
+    instances = [_instance(name, each, source) for name, each in sections.items() if each.is_openvpn]
+    if not instances:
+        raise Unreadable(
             f"{source}:1: this UCI file of OpenWrt's holds no OpenVPN instance. "
             "Name /etc/config/openvpn, or the generated /var/etc/openvpn-NAME.conf."
         )
-    if instance and instance not in sections:
-        raise InputError(f"{source}: there is no instance {quoted(instance)}. {suggestion(instance, sections)}")
-    enabled = [name for name, each in sections.items() if each.is_enabled]
-    elsewhere = {name: each.line for name, found in sections.items() for each in found.options if each.name == "config"}
-    name = instance or min(enabled or sections, key=lambda name: name in elsewhere)
-    if name in elsewhere:
-        raise InputError(
-            f"{source}:{elsewhere[name]}: the instance {quoted(name)} names another file. Import that one."
-        )
-    notes = []
-    if others := [other for other in sections if other != name and not instance]:
-        state = "enabled" if enabled else "the first with settings, as none is enabled"
-        notes.append(f"This is the instance {name} ({state}). `import --instance` also takes: {', '.join(others[:8])}.")
-    return sections[name].directives, notes
+    for section in (each for each in sections.values() if not each.is_openvpn):
+        surroundings += [
+            Directive(key, (value,), line) for key, values in section.values.items() for value, line in values
+        ]
+    return Contents(instances, surroundings)
 
 
-def _statements(text: str, source: str) -> Iterator[tuple[int, list[str]]]:
-    """Yields each as a config file would put it, with its first line's number."""
-    for number, words in _lines_of_words(text, source):
-        if not (shown := SHOWN.fullmatch(words[0])):
-            yield number, words
-            continue
-        values = [shown[3], *words[1:]]
-        if shown[2]:
-            yield from ((number, ["list" if values[1:] else "option", shown[2], value]) for value in values)
-        else:
-            yield number, ["config", values[0], shown[1]]
-
-
-def _lines_of_words(text: str, source: str) -> Iterator[tuple[int, list[str]]]:
-    """Splits as a shell does, in one pass. A quoted value may run over several lines."""
-    words: list[str] = []
-    first = number = 1
-    for token in _TOKEN.finditer(text + "\n"):
-        if token["open"] or _NEXT_STATEMENT.search(token["word"] or ""):
-            raise InputError(f"{source}:{number}: a quote is not closed. Close it.")
-        number += token[0].count("\n")
-        if token["word"]:
-            words.append(_QUOTED.sub(_unquoted, token["word"]).replace("\n", " "))
-        elif token[0] == "\n":
-            if words:
-                yield first, words
-            words, first = [], number
-
-
-def _unquoted(part: re.Match[str]) -> str:
-    text = part[0]
-    if text[0] == "\\":
-        return text[1:]
-    return text[1:-1] if text[0] == "'" else re.sub(r'\\(["\\])', r"\1", text[1:-1])
-
-
-def _sections(text: str, source: str) -> dict[str, _Section]:
+def _sections(text: str, source: str) -> tuple[dict[str, _Section], list[Directive]]:
+    """Returns them by name, and the lines that UCI does not know."""
     sections: dict[str, _Section] = {}
-    current, joined = _Section(""), dict[str, int]()  # where each joined list stands among its options
-    for number, words in _statements(text, source):
-        keyword, key, *values = [*words, "", ""]
-        name, value = key.replace("_", "-"), " ".join(values).strip()
-        if keyword == "config":
-            current, joined = sections.setdefault(value or f"@{key}[{len(sections)}]", _Section(key)), {}
-        elif keyword == "list" and name in joined:
-            earlier = current.options[joined[name]]
-            try:
-                cipher_names(earlier.first)
-            except ValueError as error:
-                raise InputError(f"{source}:{number}: {name} {error}") from None
-            lines = (*earlier.more_lines, number)
-            current.options[joined[name]] = replace(earlier, arguments=(f"{earlier.first}:{value}",), more_lines=lines)
-        elif keyword in ("option", "list") and value and (name not in _FLAGS or value.lower() in _TRUE):
-            joined |= {name: len(current.options)} if name in _JOINED else {}
-            current.options.append(Directive(name, tuple([value] if name == "push" else value.split()), number))
-    return sections
+    strays: list[Directive] = []
+    counts: Counter[str] = Counter()
+    current = sections[""] = _Section()
+    for words in statements(text, source):
+        (keyword, *rest), line = (word.text for word in words), words[0].line
+        if shown := SHOWN.fullmatch(keyword):
+            _put_shown(sections.setdefault(shown[1], _Section()), shown[2], [shown[3], *rest], line)
+        elif keyword == "config" and rest:
+            kind, name = rest[0], " ".join(rest[1:])
+            current = sections.setdefault(name or f"@{kind}[{counts[kind]}]", _Section(kind))
+            counts[kind] += 1
+        elif keyword in ("option", "list") and rest:
+            current.put(keyword, rest[0].replace("_", "-"), " ".join(rest[1:]).strip(), line)
+        elif keyword != "package" and not keyword.startswith("```"):
+            strays.append(Directive("", (keyword, *rest), line))
+    return sections, strays
+
+
+def _put_shown(section: _Section, key: str | None, values: list[str], line: int) -> None:
+    if not key:
+        section.kind = values[0]
+        return
+    for index, value in enumerate(values):
+        section.put("list" if index else "shown", key.replace("_", "-"), value, line)
+
+
+def _instance(name: str, section: _Section, source: str) -> Instance:
+    heeded: list[Directive] = []
+    unheeded: list[Directive] = []
+    notes: list[str] = []
+    by_init_script = section.kind == "openvpn"
+    for key in (key for key in section.values if key not in _SWITCHES):
+        if key == "proto" and not by_init_script:  # it says that this interface is OpenVPN's
+            continue
+        directives = _directives(key, section, source)
+        spelt = key.replace("-", "_")
+        if key in _JOINED and by_init_script and section.keywords[key] == "option":
+            notes.append(
+                f"Warning: OpenWrt ignores `option {spelt}` on line {directives[0].line}. "
+                f"Write a line `list {spelt}` for each cipher."
+            )
+            unheeded += directives
+            continue
+        if key in _JOINED and by_init_script and section.keywords[key] == "shown":
+            notes.append(f"Assumed: {spelt} is a `list`. `uci show` does not tell, and OpenWrt ignores an `option`.")
+        heeded += directives
+    if by_init_script and "config" in section.values:
+        unheeded += [each for each in heeded if each.name not in _HEEDED_BESIDE_A_FILE]
+        heeded = [each for name in _HEEDED_BESIDE_A_FILE for each in heeded if each.name == name]
+    return Instance(name, heeded, section.is_enabled, notes, unheeded)
+
+
+def _directives(key: str, section: _Section, source: str) -> list[Directive]:
+    values = section.values[key]
+    if key in _JOINED:
+        return [_joined(key, values, source)]
+    if key in _FLAGS:
+        return [Directive(key, (), values[-1][1])] if section.word(key) in _TRUE else []
+    name = "proto" if key == "ovpnproto" and section.kind == "interface" else _RENAMED.get(key, key)
+    return [Directive(name, _arguments(name, value), line) for value, line in values]
+
+
+def _arguments(name: str, value: str) -> tuple[str, ...]:
+    if name in ("push", "config"):
+        return (value,)
+    return () if (name, value) == ("compress", "frames_only") else tuple(value.split())
+
+
+def _joined(key: str, values: list[tuple[str, int]], source: str) -> Directive:
+    joined = Directive(key, (values[0][0],), values[0][1])
+    for value, line in values[1:]:
+        try:
+            cipher_names(joined.first)
+        except ValueError as error:
+            raise InputError(f"{source}:{line}: {key} {error}") from None
+        joined = replace(joined, arguments=(f"{joined.first}:{value}",), more_lines=(*joined.more_lines, line))
+    return joined

@@ -42,9 +42,9 @@ class Catalogue:
             for case, rate in series.cases(name)
         }
 
-    def with_parents(self) -> Iterator[Cpu]:
-        """Yields its CPUs, and all that they borrow from."""
-        for first in self.cpus.values():
+    def with_parents(self, names: Collection[str] | None = None) -> Iterator[Cpu]:
+        """Yields its CPUs, or those of them that are named, and all that they borrow from."""
+        for first in (cpu for name, cpu in self.cpus.items() if names is None or name in names):
             cpu: Cpu | None = first
             while cpu:
                 yield cpu

@@ -1,7 +1,10 @@
 """Builds the node image when it is first needed."""
 
 import hashlib
+import secrets
 import tempfile
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 
 from weaklink.errors import HostError
@@ -14,6 +17,11 @@ from weaklink.streams import say
 _REPOSITORY = "weaklink-node"
 _USUAL_BASE = "debian:bookworm-slim"
 _BUILD_SECONDS = 1200
+_OWN_BUILD_SECONDS = 7200
+
+
+class BuildFailed(HostError):
+    pass
 
 
 def image_id(image: str) -> str | None:
@@ -47,6 +55,24 @@ def name_stock_image() -> str:
     """Gives it the plain name that users' Dockerfiles start from."""
     run_command([client(), "tag", stock_image(), _REPOSITORY])
     return _REPOSITORY
+
+
+@contextmanager
+def own_image(side: str, dockerfile: Path, context: Path) -> Iterator[str]:
+    """Builds a user's Dockerfile under a name of its own, and removes that when the block ends."""
+    engine()
+    name_stock_image()
+    image = f"weaklink-gate:{side}-{secrets.token_hex(4)}"
+    say(f"Building the {side}'s OpenVPN.")
+    command = [client(), "build", "--force-rm", "--tag", image, "--file", str(dockerfile), "--", str(context)]
+    try:
+        run_command(command, timeout=_OWN_BUILD_SECONDS, interruptible=True)
+    except HostError as error:
+        raise BuildFailed(f"{error}. For the whole log, run: {client()} build --file {dockerfile} {context}") from None
+    try:
+        yield image
+    finally:
+        succeeds([client(), "image", "rm", image])
 
 
 def _bootstrapped_base(folder: Path, tag: str) -> str:

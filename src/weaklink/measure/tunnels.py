@@ -8,7 +8,7 @@ from weaklink import interruption
 from weaklink.emulation import allowances
 from weaklink.emulation.layout import flow_address, link_address
 from weaklink.emulation.plan import Plan
-from weaklink.errors import BrokenPath, RetryableError, SampleError
+from weaklink.errors import BrokenPath, DoesNotWork, RetryableError, SampleError
 from weaklink.lab.running import Lab, Launch, Process
 from weaklink.measure.stalls import Stall
 from weaklink.scenario.case import NODES
@@ -92,7 +92,7 @@ class Tunnels:
             stuck = self._lab.lacking(self.processes, pattern) or self.processes
             complaint = self._complaint(stuck[0])
             # Among many handshakes at once, one now and then goes astray, and would wait a minute to try again.
-            error = RetryableError if "TLS Error" in complaint else SampleError
+            error = RetryableError if "TLS Error" in complaint else DoesNotWork
             if self._case.fragments == "dropped" and self._case.path_mtu < _LARGEST_HANDSHAKE_PACKET:
                 raise BrokenPath("the handshake's packets outgrow path_mtu, and their fragments are lost")
             raise error(f"{stuck[0].name} hung while starting: {complaint}")
@@ -104,7 +104,7 @@ class Tunnels:
         for process in self.processes:
             if process not in states:
                 reason = self._lab.fatal_signal(process) or self._complaint(process)
-                raise SampleError(f"{process.name} ended early: {reason}")
+                raise DoesNotWork(f"{process.name} ended early: {reason}")
             if states[process] == "T":
                 raise Stall(f"{process.name} hung: it was stopped", [self._plan.lane])
 
@@ -122,7 +122,7 @@ class Tunnels:
         shell = self._lab.slots[plan.traffic_slot("peer")]
         if "silent" in shell.run(f"{' && '.join(pings)} || echo silent"):
             self.check_running(self._lab.states(self.processes))
-            raise SampleError(f"no traffic passed through the tunnel {when}; OpenVPN may have hung")
+            raise DoesNotWork(f"no traffic passed through the tunnel {when}; OpenVPN may have hung")
 
     def verify(self) -> None:
         """Proves that they carry traffic as asked."""

@@ -86,7 +86,7 @@ def _facts(run: Run) -> dict[str, str]:
         "cgroups": host.cgroups,
         "backend": f"{host.backend}, over SSH" if host.over_ssh else host.backend,
         "engine": host.engine,
-        **{name.replace("_", " "): version for name, version in vars(tools).items()},
+        **{name.replace("_", " "): version for name, version in tools.versions.items()},
         "host's openssl": facts.host_openssl,
         "build under test": facts.build and facts.build.name,
         "shards": len(facts.merged or ()),

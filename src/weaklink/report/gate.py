@@ -1,8 +1,9 @@
 """A gate's result, as a table and as JUnit XML."""
 
+from collections.abc import Sequence
 from xml.etree import ElementTree
 
-from weaklink.errors import printable
+from weaklink.errors import printable, some_of
 from weaklink.report.table import Table, change_span, number, percent_change, sources_in_words
 from weaklink.results.metrics import Metric, parse_metric
 from weaklink.results.verdict import (
@@ -19,6 +20,9 @@ from weaklink.results.verdict import (
 
 _JUNIT_TAGS = {REGRESSION: "failure", FAILED: "failure", UNSUPPORTED: "error"}
 _JUNIT_TAGS |= {INCONCLUSIVE: "skipped", SKIPPED: "skipped"}
+_LONGEST_NOTE_IN_A_ROW = 70
+_MOST_CHANGED_FILES = 10
+_COMMIT_DIGITS = 10
 
 
 def _change(case: CaseVerdict, metric: Metric) -> tuple[str, str]:
@@ -36,19 +40,24 @@ def detail(gate: GateResult, case: CaseVerdict) -> str:
 
 
 def headline(gate: GateResult) -> str:
+    at_fault = list(dict.fromkeys(case.file for case in gate.cases if case.verdict == gate.verdict and case.file))
+    has_several = len({case.file for case in gate.cases} - {""}) > 1
+    if gate.verdict == PASS or not (has_several and at_fault):
+        return _finding(gate)
+    return f"{_finding(gate)} {'Files' if at_fault[1:] else 'File'}: {some_of(at_fault)}."
+
+
+def _finding(gate: GateResult) -> str:
     deciding = [case for case in gate.cases if case.verdict == gate.verdict]
     measured = [case for case in gate.cases if case.about == "case"]
-    if all(case.verdict == SKIPPED for case in gate.cases):
+    if not deciding:
         return "Inconclusive: no case could be compared."
-    if not (count := sum(case in measured for case in deciding)):
-        if deciding and deciding[0].about == "offload":
-            return "Regression: the candidate loses kernel offload (DCO), which can cost more than any cipher."
-        return f"{gate.verdict.capitalize()}: {deciding[0].note}." if deciding else "Inconclusive."
-    cases, limit, metric = (
-        f"{count} of {len(measured)} cases",
-        f"{gate.threshold_percent:g}%",
-        parse_metric(gate.metric),
-    )
+    if not (count := sum(case.about == "case" for case in deciding)):
+        return _finding_without_a_lab(gate.verdict, deciding)
+    if gate.verdict == PASS and not any(case.pairs for case in measured):
+        return "Pass: what had no working base runs. No speed was compared."
+    cases, limit = f"{count} of {len(measured)} cases", f"{gate.threshold_percent:g}%"
+    metric = parse_metric(gate.metric)
     slower, slowdown = (f"worse in {metric.title}", "worsening") if metric.is_of_a_call else ("slower", "slowdown")
     return {
         PASS: f"Pass: no case is {slower} by more than {limit}.",
@@ -59,18 +68,33 @@ def headline(gate: GateResult) -> str:
     }[gate.verdict]
 
 
+def _finding_without_a_lab(verdict: str, deciding: Sequence[CaseVerdict]) -> str:
+    if verdict == PASS:
+        return "Pass: nothing changed that the lab could show, so nothing was measured."
+    if verdict == REGRESSION:
+        return "Regression: the candidate loses kernel offload (DCO), which can cost more than any cipher."
+    if len({case.note for case in deciding}) > 1:
+        return f"{verdict.capitalize()}: see the notes below."
+    return f"{verdict.capitalize()}: {deciding[0].note.split('. ')[0]}."
+
+
 def gate_table(gate: GateResult) -> Table:
     order, metric = [*EXIT_CODES, SKIPPED], parse_metric(gate.metric)
-    rows = [
-        [
-            *(case.case, case.verdict, *map(number, (case.base_mbit_s, case.mbit_s, case.base_value, case.value))),
-            *(*_change(case, metric), str(case.pairs or ""), _note(case)),
-        ]
-        for case in sorted(gate.cases, key=lambda case: order.index(case.verdict))
-    ]
-    headers = ["case", "verdict", "base Mbit/s", "candidate Mbit/s", f"base {metric.unit}", f"candidate {metric.unit}"]
-    headers += [f"change in {metric.title}" if metric.is_of_a_call else "change", "95% interval", "pairs", "note"]
-    notes = [*(f"Under test: {change}" for change in gate.changes), *sources_in_words(gate.sources)]
+    footnotes: dict[str, int] = {}
+    rows = []
+    for case in sorted(gate.cases, key=lambda case: order.index(case.verdict)):
+        if len(note := _note(case)) > _LONGEST_NOTE_IN_A_ROW:
+            note = f"[{footnotes.setdefault(note, len(footnotes) + 1)}]"
+        figures = map(number, (case.base_mbit_s, case.mbit_s, case.base_value, case.value))
+        rows.append([case.file, case.case, case.verdict, *figures, *_change(case, metric), str(case.pairs or ""), note])
+    headers = ["file", "case", "verdict", "base Mbit/s", "candidate Mbit/s", f"base {metric.unit}"]
+    headers += [f"candidate {metric.unit}", f"change in {metric.title}" if metric.is_of_a_call else "change"]
+    headers += ["95% interval", "pairs", "note"]
+    notes = [f"[{index}] {note}" for note, index in footnotes.items()]
+    if gate.base_commit:
+        changed = some_of(gate.changed_files, _MOST_CHANGED_FILES) or "none of the files that were read"
+        notes.append(f"Changed since {gate.base_commit[:_COMMIT_DIGITS]}: {changed}.")
+    notes += [*(f"Under test: {change}" for change in gate.changes), *sources_in_words(gate.sources)]
     notes += [f"Warning: {line}" for line in gate.warnings]
     return Table(headers, rows, headline(gate), notes).without_empty_columns()
 
@@ -78,6 +102,7 @@ def gate_table(gate: GateResult) -> Table:
 def as_junit(gate: GateResult) -> str:
     found = [_JUNIT_TAGS.get(case.verdict) for case in gate.cases]
     counts = {"failures": found.count("failure"), "errors": found.count("error"), "skipped": found.count("skipped")}
+    has_several = bool(gate.base_commit) or len({case.file for case in gate.cases} - {""}) > 1
     root = ElementTree.Element("testsuites")
     suite = ElementTree.SubElement(
         root,
@@ -86,7 +111,10 @@ def as_junit(gate: GateResult) -> str:
         name="weaklink gate",
     )
     for case, tag in zip(gate.cases, found, strict=True):
-        element = ElementTree.SubElement(suite, "testcase", classname="weaklink.gate", name=printable(case.case))
+        name = f"{case.file}: {case.case}" if has_several and case.file else case.case
+        element = ElementTree.SubElement(suite, "testcase", classname="weaklink.gate", name=printable(name))
+        if case.file:
+            element.set("file", printable(case.file))
         if tag:
             ElementTree.SubElement(element, tag, message=printable(f"{case.verdict}: {detail(gate, case)}"))
     ElementTree.indent(root)

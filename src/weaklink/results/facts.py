@@ -74,6 +74,7 @@ class Facts(BaseModel):
 
     # Each of these is of some kinds of run only.
     later_hosts: list[LaterHost] | None = None
+    offload_versions: list[str] | None = None  # of OpenVPN, under which the run's config can use DCO
     merged: list[MergedShard] | None = None
     gate: GateResult | None = None
     advice: BoxAdvice | BuyersAdvice | None = None

@@ -12,6 +12,7 @@ DATABASE = "run.sqlite"
 SUMMARY = "summary.csv"
 REPORT = "report.html"
 GATES_BASE = "base"  # the folder of the base's run, within a gate's
+GATES_FURTHER_RUNS = "more"  # with a number, for files that cannot share its run
 
 
 def is_run(path: Path) -> bool:

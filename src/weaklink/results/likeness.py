@@ -34,7 +34,10 @@ def why_not_alike(first: Facts, second: Facts) -> str | None:
         if first.scenario.fingerprint_is_old != second.scenario.fingerprint_is_old:
             return "an earlier release of weaklink began one, and did not keep what its payload or config held"
         return "they are of different scenarios; a setting, or a file that one names, has changed"
-    if names := [*_differing_profiles(first, second), *sorted(first.profiles.keys() ^ second.profiles.keys())]:
+    if names := [
+        *differing_profiles(first.profiles, second.profiles),
+        *sorted(first.profiles.keys() ^ second.profiles.keys()),
+    ]:
         return f"the profile {names[0]} has changed"
     return None
 
@@ -58,10 +61,12 @@ def is_same_host(first: HostFacts, second: HostFacts) -> bool:
 
 def differences(first: Facts, second: Facts) -> list[str]:
     """Returns, in words, what else than their settings could make two runs' figures differ."""
-    lines = [f"The profile {name} differs between the two." for name in _differing_profiles(first, second)]
+    lines = [
+        f"The profile {name} differs between the two." for name in differing_profiles(first.profiles, second.profiles)
+    ]
     if first.constants != second.constants and first.profiles and second.profiles:
         lines.append("weaklink's model of a CPU differs between the two.")
-    for name, old, new in _differing(asdict(first.tools), asdict(second.tools)):
+    for name, old, new in _differing(first.tools.versions, second.tools.versions):
         lines.append(f"The version of {name} differs: {old} against {new}.")
     for name, old, new in _differing(asdict(first.host), asdict(second.host)):
         if name in _HOST_FACTS_THAT_COUNT:
@@ -76,8 +81,9 @@ def _differing(ours: Mapping[str, object], theirs: Mapping[str, object]) -> Iter
             yield name, value, theirs[name]
 
 
-def _differing_profiles(first: Facts, second: Facts) -> list[str]:
-    texts = _differing(first.profiles, second.profiles)
+def differing_profiles(first: Mapping[str, str], second: Mapping[str, str]) -> list[str]:
+    """Returns the names of those that both have, and whose figures differ."""
+    texts = _differing(first, second)
     return [name for name, ours, theirs in texts if _substance(str(ours)) != _substance(str(theirs))]
 
 

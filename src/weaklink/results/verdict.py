@@ -5,7 +5,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Literal
 
-from weaklink.errors import Exit, Unsupported, Withheld
+from weaklink.errors import DoesNotWork, Exit, Unsupported, Withheld
 from weaklink.results.metrics import THROUGHPUT, Metric
 from weaklink.results.sample import Outcome
 from weaklink.results.sequential import evidence_above, evidence_below, evidence_of_more
@@ -23,8 +23,10 @@ EXIT_CODES = {
 }
 # One regression fails a gate, so that chance is shared out over its cases. It passes only if every case does.
 _WRONG_VERDICTS = 0.05
-About = Literal["case", "config", "offload"]  # verdicts on the last two stand among the cases, where they decide
+# What a verdict is on. An option can accept those on a config's lines and on offload, and none on a whole file.
+About = Literal["case", "config", "offload", "file"]
 _FEWEST_PAIRS, PAIRS_WITHOUT_BUDGET = 3, 80
+_TURNS_TO_BE_BROKEN = 2  # in which the base never works, and the candidate always does
 _PAIRS_FOR_EACH_STALL = 20  # before a pass; a stall that is so rare costs about the usual threshold
 
 
@@ -42,6 +44,8 @@ class GateRule:
     verdict: str | None = None
     note: str = ""
     left_out: int = 0  # pairs
+    lone_turns: int = 0  # in which the candidate ran, with no base
+    broken_turns: int = 0  # in which it ran, and the base did not work
     stalls: list[int] = field(default_factory=lambda: [0, 0])  # the candidate's, and the base's
     values: list[float] = field(default_factory=list)  # each pair's ratio; against a stored run, the speed
 
@@ -67,11 +71,20 @@ class GateRule:
             self._leave_out(UNSUPPORTED, str(withheld))
         elif candidate.problem:
             self.close(UNSUPPORTED if isinstance(candidate.problem, Unsupported) else FAILED, str(candidate.problem))
-        elif base and base[0].problem:
-            self.close(INCONCLUSIVE, f"the base did not run: {base[0].problem}")
+        elif base and isinstance(base[0].problem, DoesNotWork) and not self.values:
+            self._count_broken(str(base[0].problem))
+        elif base and (base[0].problem or (self.broken_turns and not self._is_unanswered(base[0]))):
+            self.close(INCONCLUSIVE, f"the base did not run: {base[0].problem or 'it fails now and then'}")
         elif not (base or self.stored):
-            self.close(SKIPPED, "the base has no figure for it")
-        elif blank := next((each.last for each in outcomes if self.metric.score(each.last) is None), None):
+            self.lone_turns += 1
+            if self.lone_turns >= max(_FEWEST_PAIRS, self.repeats):
+                self.close(PASS)
+        elif self._is_unanswered(candidate):
+            is_shared = base and self._is_unanswered(base[0])
+            self._leave_out(INCONCLUSIVE if is_shared else REGRESSION, "its call gets no answers under load")
+        elif base and self._is_unanswered(base[0]) and not self.values:
+            self._count_broken("its call got no answers under load")
+        elif blank := next((each.last for each in outcomes if not self.metric.score(each.last)), None):
             self._leave_out(INCONCLUSIVE, "; ".join(blank.notes))
         else:
             ours, theirs, *_ = (*(self.metric.score(each.last) for each in outcomes), 1)
@@ -79,6 +92,14 @@ class GateRule:
             self.values.append(ours / theirs)
             if len(self.values) >= max(_FEWEST_PAIRS, self.repeats):
                 self._judge()
+
+    def _is_unanswered(self, outcome: Outcome) -> bool:
+        return self.metric.is_of_a_call and outcome.last.call_loss_percent == 100
+
+    def _count_broken(self, reason: str) -> None:
+        self.broken_turns += 1
+        if self.broken_turns >= _TURNS_TO_BE_BROKEN:
+            self.close(PASS, f"it works, and the base did not: {reason.removeprefix('broken: ').split('. ')[0]}")
 
     def _leave_out(self, verdict: str, reason: str) -> None:
         """A pair without a figure says nothing of the change. If most are so, none of them is trusted."""
@@ -104,6 +125,8 @@ class GateRule:
             self.close(INCONCLUSIVE, "the stored run is too uncertain; store one with more repeats")
 
     def outcome(self, name: str, base_mbit_s: float | None, mbit_s: float | None) -> "CaseVerdict":
+        if self.lone_turns and not self.verdict:  # more turns would only have sharpened its figure
+            self.close(PASS)
         notes = [self.note] if self.verdict else ["the budget ran out; raise --budget"]
         if self.left_out and not self.verdict:
             notes.append(f"{self.left_out} pairs gave no figure")
@@ -135,6 +158,7 @@ class CaseVerdict:
     value: float | None = None
     about: About = "case"
     accepted_by: str | None = None  # the option that would make a warning of it
+    file: str = ""
 
 
 @dataclass(frozen=True)
@@ -145,6 +169,8 @@ class GateResult:
     warnings: Sequence[str]
     sources: Mapping[str, str] = field(default_factory=dict)  # of each changed setting: modelled or measured
     metric: str = THROUGHPUT.column
+    base_commit: str = ""
+    changed_files: Sequence[str] = ()  # since that commit, of all that were read
 
     @property
     def verdict(self) -> str:

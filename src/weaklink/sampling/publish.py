@@ -26,6 +26,9 @@ def load_charting() -> None:
 
 
 def report_as_html(run: Run) -> str:
+    if not (run.rows or run.timings or run.facts.advice):  # with nothing to draw, that second is saved
+        return document.as_html(run, findings(run), [], [])
+
     from weaklink.report.charts import charts_for
     from weaklink.timing.charts import timing_charts
 

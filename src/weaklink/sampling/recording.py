@@ -8,6 +8,8 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 from weaklink import interruption
+from weaklink.configs.config import whole
+from weaklink.configs.offload import versions_with_offload
 from weaklink.cpu.fingerprint import constants_fingerprint
 from weaklink.cpu.predict import Catalogue, Prediction, predict
 from weaklink.emulation.host_cost import HostCost
@@ -212,6 +214,7 @@ def open_run(
 def _first_facts(scenario: Scenario, options: RunOptions, catalogue: Catalogue) -> Facts:
     sampling = scenario.seconds, scenario.repeats, scenario.precision, scenario.min_mbit_s
     payloads = {name: each.digest for name, each in catalogue.payloads.items() if name in scenario.files}
+    config = whole(scenario.config)
     return Facts(
         format_version=FORMAT_VERSION,
         kind=options.kind,
@@ -230,7 +233,8 @@ def _first_facts(scenario: Scenario, options: RunOptions, catalogue: Catalogue) 
         profiles={cpu.name: without_home(cpu.text) for cpu in catalogue.with_parents()},
         cpu_titles={cpu.name: cpu.title for cpu in catalogue.cpus.values()},
         constants=constants_fingerprint(),
-        config_notes=scenario.config.notes if scenario.config else [],
+        config_notes=scenario.config_notes,
+        offload_versions=sorted(versions_with_offload(config.offload_blockers)) if config else None,
     )
 
 

@@ -35,6 +35,9 @@ class Node:
     def fail(self, problem: str) -> NoReturn:
         raise InputError(f"{self.place}: {problem}")
 
+    def has(self, key: str) -> bool:
+        return self.child(key) is not self
+
     def child(self, step: str | int) -> "Node":
         """Where a key or index leads, or this node if nowhere."""
         if isinstance(self.value, dict):

@@ -3,56 +3,29 @@
 import os
 from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import dataclass, field, replace
+from functools import cache
 from pathlib import Path
 from typing import Annotated, Any
 
 from pydantic import AfterValidator, BaseModel, BeforeValidator, Field, ValidationInfo, create_model
 
-from weaklink.errors import quoted, suggestion
+from weaklink.errors import quoted, some_of, suggestion
 from weaklink.files import without_home
-from weaklink.reach import NotThere, confined_file
+from weaklink.reach import NotThere, confined_file, short_name
 from weaklink.scenario import expand
-from weaklink.scenario.case import BUILT_IN_PAYLOADS, HOST, SAME, SETTINGS, Case, Value
+from weaklink.scenario.case import BUILT_IN_PAYLOADS, HOST, SAME, SETTINGS, Case
 from weaklink.scenario.cpu_names import bare, catalogue_name, own_profile, spellings
-from weaklink.scenario.document import parse_document
+from weaklink.scenario.document import Node, parse_document
+from weaklink.scenario.expand import Axes
 from weaklink.scenario.overrides import NONE_GIVEN, Overrides
-from weaklink.scenario.settings import CASE_LISTS, OPTIONS
+from weaklink.scenario.parts import Defaults, Part, listed_in
+from weaklink.scenario.settings import OPTIONS
 from weaklink.scenario.validation import ONE_OR_MANY, Strict, one_or_many, parsed_by, validate
 
 Resolve = Callable[[str, Any], Any]  # from a key and its value to the file, CPU or config that the value names
+ReadConfig = Callable[[Path], Defaults]
 _MOST_WARNINGS = 10
 _MOST_PAYLOAD_FILES = 50  # each is held in memory
-
-
-@dataclass(frozen=True)
-class Blocker:
-    """Something in a config, or missing from it, that turns kernel offload off."""
-
-    directive: str
-    line: int | None
-    why: str
-    only_in_2_6: bool = False
-
-    def __str__(self) -> str:
-        return f"line {self.line}, `{self.directive}`: {self.why}" if self.line else self.why
-
-
-@dataclass(frozen=True)
-class Config:
-    """What an OpenVPN config amounts to. Only its name, settings and notes are ever stored."""
-
-    path: Path
-    side: str  # server, client or peer
-    settings: dict[str, Value]
-    notes: list[str]
-    ignored: dict[str, list[str]]  # by reason
-    offload_blockers: list[Blocker]
-    text: str = field(repr=False)  # it may hold keys and passwords
-    instance: str | None = None
-
-    @property
-    def name(self) -> str:
-        return self.path.name
 
 
 @dataclass(frozen=True)
@@ -66,7 +39,8 @@ class Scenario:
     min_mbit_s: float | None = None
     text: str = ""
     overrides: Overrides = NONE_GIVEN
-    config: Config | None = None
+    config: Defaults | None = None  # but for its sites, which have their own
+    parts: Sequence[Part] = ()
     listed: Collection[str] = ()  # the settings that were given several values
     files: dict[str, Path] = field(default_factory=dict)  # profiles and payloads, by the name that cases use
     path: Path = Path()
@@ -75,59 +49,95 @@ class Scenario:
     @property
     def notes(self) -> list[str]:
         """What the user should be told before anything runs."""
-        return [*(self.config.notes if self.config else ()), *self.warnings]
+        return [*self.config_notes, *self.warnings]
+
+    @property
+    def config_notes(self) -> list[str]:
+        by_note: dict[str, list[str]] = {}
+        for config in (part.config for part in self.parts if part.is_site and part.config):
+            for note in config.notes:
+                by_note.setdefault(note, []).append(short_name(config.path))
+        of_sites = [f"{some_of(names)}: {note}" for note, names in by_note.items()]
+        return [*(self.config.notes if self.config else ()), *of_sites]
 
 
 def parse_scenario(
-    text: str, path: Path, overrides: Overrides, read_config: Callable[[Path], Config], *, is_shipped: bool = False
+    text: str,
+    path: Path,
+    overrides: Overrides,
+    read_config: ReadConfig,
+    *,
+    is_shipped: bool = False,
+    config: Defaults | None = None,
 ) -> Scenario:
     """A user's profile cannot lie beside a shipped scenario, so for those it is sought in the working directory."""
     files: dict[str, Path] = {}
-    beside, on_command_line = (_Surroundings(folder, files, read_config).resolve for folder in (path.parent, None))
+    beside, on_command_line = (
+        _Surroundings(folder, files, cache(read_config)).resolve for folder in (path.parent, None)
+    )
 
     def in_file(name: str, value: Any) -> Any:
         is_users = is_shipped and name in ("cpu", "peer_cpu") and own_profile(value, Path())
         return (on_command_line if is_users else beside)(name, value)
 
-    return replace(expanded_scenario(text, path, overrides, in_file, on_command_line), files=files)
+    return replace(expanded_scenario(text, path, overrides, in_file, on_command_line, config), files=files)
 
 
 def expanded_scenario(
-    text: str, path: Path, overrides: Overrides, in_file: Resolve, on_command_line: Resolve
+    text: str,
+    path: Path,
+    overrides: Overrides,
+    in_file: Resolve,
+    on_command_line: Resolve,
+    config: Defaults | None = None,
 ) -> Scenario:
     root = parse_document(text, str(path))
     entries = _given(validate(_ScenarioFile, root, in_file))
     forced = _forced(overrides, on_command_line)
     entries |= forced
-    if config := entries.get("config"):
-        entries = {name: [value] for name, value in config.settings.items()} | entries
-
-    axes = {name: entries[name] for name in SETTINGS if name in entries}
-    if "cpu" not in axes:
-        root.fail("cpu is required. Add a line such as `cpu: pi3b-plus`; `weaklink list` shows the CPUs.")
-    forced_axes = {name: forced[name] for name in SETTINGS if name in forced}
-    grids = [axes, *(axes | extra | forced_axes for extra in entries.get("extra_cases", []) if extra)]
-    if any(any(grid.get("link_queue", ())) or "queueing" in grid for grid in grids):  # they matter only under a call
-        grids, axes = [{"call": [True]} | grid for grid in grids], {"call": [True]} | axes
+    if config:
+        entries["config"] = config
+    parts = _parts(root, entries, forced)
+    grids = [grid for part in parts for grid in part.grids]
     if (total := expand.count(grids)) > expand.MAX_CASES:
         root.fail(f"this makes {total:,} cases; the limit is {expand.MAX_CASES:,}. Shorten some lists.")
     cases, unmatched = expand.expand(grids, entries.get("exclude", []))
     if not cases:
         root.fail("exclude drops every case. Narrow its entries.")
-    listed = [
-        name
-        for name in SETTINGS
-        if any(len(grid.get(name, ())) > 1 or grid.get(name) != axes.get(name) for grid in grids)
-    ]
     warnings = [
         f"Warning: {'--set' if 'exclude' in forced else root.child('exclude').child(index).place}: "
         f"entry {index + 1} of exclude matches no case, so it drops nothing. Check its values."
         for index in unmatched[:_MOST_WARNINGS]
     ]
     options = {name: entries[name] for name in OPTIONS if name in entries}
-    return Scenario(
-        path.stem, cases, text=text, overrides=overrides, listed=listed, path=path, warnings=warnings, **options
-    )
+    scenario = Scenario(path.stem, cases, text=text, overrides=overrides, path=path, warnings=warnings, **options)
+    return replace(scenario, listed=listed_in(grids), parts=parts)
+
+
+def _parts(root: Node, given: Mapping[str, Any], forced: Mapping[str, Any]) -> list[Part]:
+    shared = {name: given[name] for name in SETTINGS if name in given}
+    forced_axes = {name: forced[name] for name in SETTINGS if name in forced}
+    extras = {index: entry for index, entry in enumerate(given.get("extra_cases", [])) if entry}
+    if any(
+        any(each.get("link_queue", ())) or "queueing" in each
+        for each in (shared, *(e | forced_axes for e in extras.values()))
+    ):
+        shared = {"call": [True]} | shared  # queues matter only under a call
+    has_sites = any("config" in entry for entry in extras.values())
+    if "cpu" not in shared and not has_sites:
+        root.fail("cpu is required. Add a line such as `cpu: pi3b-plus`; `weaklink list` shows the CPUs.")
+    # --cpu says what the sites run on, and adds no case that is none of theirs.
+    has_own_cases = "cpu" in shared and not (has_sites and "cpu" in forced and not root.has("cpu"))
+    own: list[Axes] = [{}] if has_own_cases else []
+    sites: dict[Path, tuple[Defaults, list[Axes]]] = {}
+    for index, entry in extras.items():
+        if "cpu" not in shared and "cpu" not in entry:
+            root.child("extra_cases").child(index).fail("this entry needs a cpu. Add one, like `cpu: pi3b-plus`.")
+        entries = sites.setdefault(entry["config"].path, (entry["config"], []))[1] if "config" in entry else own
+        entries.append({name: values for name, values in entry.items() if name != "config"} | forced_axes)
+    exclude = given.get("exclude", [])
+    parts = [Part(given.get("config"), shared, own, exclude)] if own else []
+    return [*parts, *(Part(config, shared, entries, exclude, is_site=True) for config, entries in sites.values())]
 
 
 def _forced(overrides: Overrides, resolve: Resolve) -> dict[str, Any]:
@@ -146,7 +156,7 @@ class _Surroundings:
 
     folder: Path | None  # confines paths; None for the command line, which may name any file
     files: dict[str, Path]
-    read_config: Callable[[Path], Config]
+    read_config: ReadConfig
     payloads: set[Path] = field(default_factory=set)
 
     def resolve(self, name: str, value: Any) -> Any:
@@ -221,10 +231,14 @@ def _file_model() -> type[Strict]:
         return Annotated[list[kind], Field(min_length=1), one_or_many(parse), AfterValidator(_without_repeats)], None
 
     axes = {name: several(setting.parse) for name, setting in SETTINGS.items()}
-    case_entry: Any = Annotated[create_model("CaseEntry", __base__=Strict, **axes), AfterValidator(_case_entry)]
-    entry_or_blank: Any = Annotated[case_entry | None, BeforeValidator(lambda typed: None if typed == "" else typed)]
     options = {name: (one(setting.parse), None) for name, setting in OPTIONS.items()} | {"description": (str, "")}
-    case_lists = dict.fromkeys(CASE_LISTS, (Annotated[list[entry_or_blank], ONE_OR_MANY], None))
+
+    def entries_with(keys: dict[str, Any]) -> Any:
+        entry: Any = Annotated[create_model("CaseEntry", __base__=Strict, **keys), AfterValidator(_case_entry)]
+        entry_or_blank: Any = Annotated[entry | None, BeforeValidator(lambda typed: None if typed == "" else typed)]
+        return Annotated[list[entry_or_blank], ONE_OR_MANY], None
+
+    case_lists = {"extra_cases": entries_with(axes | {"config": options["config"]}), "exclude": entries_with(axes)}
     keys: dict[str, Any] = axes | options | case_lists
     return create_model("ScenarioFile", __base__=Strict, **keys)
 

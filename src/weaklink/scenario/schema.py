@@ -16,14 +16,17 @@ def scenario_schema() -> dict[str, Any]:
         axes[name] = {"description": setting.help, "anyOf": [one, {"type": "array", "minItems": 1, "items": one}]}
     references = {name: {"$ref": f"#/definitions/{name}"} for name in axes}
     entry = {"type": "object", "additionalProperties": False, "properties": references}
+    options = {name: {"description": setting.help, **setting.schema} for name, setting in OPTIONS.items()}
+    entries = {"extra_cases": entry | {"properties": references | {"config": options["config"]}}, "exclude": entry}
+    lists_sites = {"required": ["extra_cases"], "properties": {"extra_cases": {"contains": {"required": ["config"]}}}}
     return {
         "$schema": "http://json-schema.org/draft-07/schema#",
         "title": "weaklink scenario",
         "type": "object",
-        "required": ["cpu"],
+        "anyOf": [{"required": ["cpu"]}, lists_sites],
         "additionalProperties": False,
         "properties": references
-        | {name: {"description": setting.help, **setting.schema} for name, setting in OPTIONS.items()}
-        | {name: {"description": help, "type": "array", "items": entry} for name, help in CASE_LISTS.items()},
+        | options
+        | {name: {"description": help, "type": "array", "items": entries[name]} for name, help in CASE_LISTS.items()},
         "definitions": axes,
     }

@@ -112,6 +112,6 @@ OPTIONS: dict[str, Setting] = {
     ),
 }
 CASE_LISTS = {
-    "extra_cases": "Each entry overrides the file's settings, and adds the cases that result.",
+    "extra_cases": "Each entry overrides the file's settings, or names its own config, and adds the cases that result.",
     "exclude": "Cases that match an entry are dropped.",
 }

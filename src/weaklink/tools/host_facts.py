@@ -29,13 +29,16 @@ class HostFacts:
 
 @dataclass(frozen=True)
 class Tools:
-    """Their versions."""
-
     openvpn: str | None = None
     crypto_library: str | None = None
     iperf3: str | None = None
     libraries: str | None = None  # that a model's operations were timed with
     weaklink: str | None = None
+    has_offload: bool | None = None  # whether this OpenVPN was built with DCO; older runs do not say
+
+    @property
+    def versions(self) -> dict[str, object]:
+        return {name: version for name, version in vars(self).items() if name != "has_offload"}
 
 
 @dataclass(frozen=True)

@@ -127,7 +127,8 @@ def parse_version(output: str) -> Tools:
     if (int(program[1]), int(program[2])) < (2, 6):
         raise HostError(f"{program[0]} is too old. Install OpenVPN 2.6, or use the docker backend.")
     library = re.search(r"^library versions: ((?:mbed )?\S+ [\d.]+\w*)", output, re.MULTILINE)
-    return Tools(openvpn=program[0].split()[1], crypto_library=library[1] if library else "unknown")
+    features = output[program.start() :].partition("\n")[0]
+    return Tools(program[0].split()[1], library[1] if library else "unknown", has_offload="[DCO]" in features)
 
 
 def verify_log(log: str, case: Case, end: End) -> list[str]:

@@ -6,7 +6,9 @@ from dataclasses import dataclass, field, replace
 
 from weaklink.answers.offload import offload_advice
 from weaklink.configs.changes import Change, changed, changes_for_latency, changes_worth_trying, proved, smaller_packets
-from weaklink.configs.editing import Edit
+from weaklink.configs.config import Config, whole
+from weaklink.configs.document import Document
+from weaklink.configs.editing import Edit, can_edit
 from weaklink.cpu.predict import Catalogue
 from weaklink.errors import Exit, Unsupported, WeaklinkError
 from weaklink.measure.labs import Labs
@@ -20,7 +22,7 @@ from weaklink.sampling.recording import RunOptions, open_run
 from weaklink.scenario import values
 from weaklink.scenario.case import Case
 from weaklink.scenario.feasibility import only_case
-from weaklink.scenario.load import Config, Scenario
+from weaklink.scenario.load import Scenario
 from weaklink.workflows.advise.search import ChangeSearch, best_of_each_kind
 
 _BASE_SAMPLES = 3
@@ -33,7 +35,7 @@ _WITHOUT_FAST_IO = (2, 7)
 class Advised:
     run: Run
     advice: BoxAdvice
-    edited_text: str | None = field(repr=False)
+    edited: Document | None
 
     @property
     def exit_code(self) -> Exit:
@@ -54,7 +56,7 @@ class _Found:
 
 def advise(scenario: Scenario, box_version: tuple[int, ...] | None, options: RunOptions, labs: Labs) -> Advised:
     """`box_version` is that of the box's OpenVPN; by default it is taken to be the lab's."""
-    asked, config = only_case(scenario.cases), scenario.config
+    asked, config = only_case(scenario.cases), whole(scenario.config)
     base = replace(asked, call=False)
     cpu = Catalogue([base], scenario.files).cpus.get(base.cpu)
     changes = _workable(config, list(changes_worth_trying(base, config, cpu.cores if cpu else os.cpu_count() or 1)))
@@ -85,12 +87,12 @@ def advise(scenario: Scenario, box_version: tuple[int, ...] | None, options: Run
         steps = [(entry, change.by_hand if edit else entry.edits) for change, entry in found.tried if entry.advised]
         recording.facts.findings = list(report.in_words(advice, cpu.title if cpu else base.cpu, steps))
         recording.save_facts()
-    return Advised(recording.run(), advice, edit.text if edit else None)
+    return Advised(recording.run(), advice, edit.document if edit else None)
 
 
 def _workable(config: Config | None, changes: Sequence[Change]) -> list[Change]:
-    """Less any whose edit would not take effect in this file."""
-    return [change for change in changes if not config or proved(config, [change])]
+    """Less any whose edit would not take effect in this file. One that cannot be made there is given in words."""
+    return [change for change in changes if not (config and can_edit(config, change.edit)) or proved(config, [change])]
 
 
 def _for_throughput(search: ChangeSearch, base: Case, changes: Sequence[Change]) -> _Found:
@@ -116,7 +118,7 @@ def _cure(search: ChangeSearch, base: Case) -> _Found:
     """For a set-up that does not work as it stands."""
     current = search.result(base)
     is_broken = current.problem == "broken"
-    cures = _workable(search.recording.scenario.config, list(smaller_packets(base))) if is_broken else []
+    cures = _workable(whole(search.recording.scenario.config), list(smaller_packets(base))) if is_broken else []
     for change, entry in zip(cures, search.each(base, cures, "throughput"), strict=True):
         if entry.mbit_s:
             return _Found([(change, replace(entry, beats_noise=True))], [change])
@@ -142,6 +144,8 @@ def _for_latency(search: ChangeSearch, base: Case, config: Config | None, found:
 
 def _add_edits(entry: TriedChange, change: Change, config: Config | None) -> None:
     steps = [f"The config: add `{' '.join(filter(None, line))}`" for line in change.edit.put.items()]
+    if present := [name for name in change.edit.remove if config and config.effect.has(name)]:
+        steps.append(f"The config: remove {', '.join(f'`{name}`' for name in present)}")
     if config and change.edit != Edit() and (proof := proved(config, [change])):
         steps, entry.diff = proof[0].steps, proof[0].diff
     entry.edits, entry.other_end = [*steps, *change.by_hand], change.other_end

@@ -1,0 +1,1 @@
+"""What a gate can tell with no lab, and what it must measure."""

@@ -1,0 +1,59 @@
+"""What a stored run cannot say as a gate's base."""
+
+from weaklink.answers.gate.sides import Entrant
+from weaklink.command_line import for_a_shell, without_option
+from weaklink.cpu.fingerprint import constants_fingerprint
+from weaklink.errors import InputError
+from weaklink.results.facts import WHOLE
+from weaklink.results.likeness import differing_profiles
+from weaklink.results.metrics import Metric
+from weaklink.results.result import Result
+from weaklink.results.run import Run
+from weaklink.scenario.cpu_names import catalogue_files
+from weaklink.scenario.load import Scenario
+
+
+def check_usable(run: Run, metric: Metric, *, has_base_build: bool) -> None:
+    if has_base_build or run.facts.kind == "crypto" or not run.rows:
+        raise InputError(f"{run.folder} is a stored run: it must hold measured cases, and takes no base build.")
+    if metric.is_of_a_call and not any(row.case.call for row in run.rows):
+        raise InputError(f"{run.folder} measured no call. Store a run with `call: true`.")
+
+
+def why_it_cannot_judge(run: Run, row: Result | None, candidate: Entrant) -> str | None:
+    """Returns the reason and the cure. With none, either the row has a figure, or the candidate only has to run."""
+    anew = f"Store a new base from the base's files: {_storing_command(run, candidate.side.scenario)}"
+    if not row:
+        return f"{lack}, and lacks this case. {anew}" if (lack := _why_incomplete(run)) else None
+    if row.problem in ("impossible", "broken"):
+        return None
+    if row.problem == "unmeasured" and run.facts.kind == "scenario" and not run.facts.merged:
+        resuming = [*without_option(run.facts.command, "--budget"), "--resume", "--out", str(run.folder)]
+        return f"the stored run ended before it measured this case. Finish it: {for_a_shell(resuming)}"
+    if not row.speed:
+        return f"the stored run has no figure for this case. {anew}"
+    if row.case.emulated and run.facts.constants != constants_fingerprint():
+        return f"the stored run was made with another model of a CPU, by an earlier weaklink. {anew}"
+    shipped = catalogue_files()
+    today = {
+        name: shipped[name].read_text("utf-8") for name in (row.case.cpu, row.case.peer_profile) if name in shipped
+    }
+    if changed := differing_profiles(run.facts.profiles, today | candidate.side.profiles_of(candidate.case)):
+        return f"the stored run was made with another version of the profile {changed[0]}. {anew}"
+    return None
+
+
+def _why_incomplete(run: Run) -> str | None:
+    facts = run.facts
+    if facts.shard != WHOLE:
+        return "the stored run is only shard {}/{}".format(*facts.shard)
+    if facts.merged and len(facts.merged) < facts.merged[0].shard[1]:
+        return "the stored run was merged without some of its shards"
+    return None if facts.kind == "scenario" else "the stored run is not of a whole scenario"
+
+
+def _storing_command(run: Run, candidate: Scenario) -> str:
+    words = list(run.facts.command)
+    if words[:1] != ["run"]:
+        words = ["run", str(candidate.path), *(f"--set={each}" for each in candidate.overrides.as_settings())]
+    return f"{for_a_shell(without_option(without_option(words, '--shard'), '--budget'))} --out results/new-base"

@@ -1,0 +1,1 @@
+"""A gate: finds the two sides, and measures what differs."""
