@@ -4,15 +4,16 @@ branding: {icon: activity, color: blue}
 
 inputs:
   scenario:
-    description: A scenario file, an OpenVPN config, or a shipped scenario's name
+    description: OpenVPN configs, scenario files or shipped scenarios, one to a line. A pattern such as sites/**/*.conf works too
     required: true
   cpu:
     description: CPU profiles, separated by commas. An OpenVPN config needs one
+  set:
+    description: Settings for every file, as KEY=VALUE, one to a line
   base:
-    description: A scenario, config or stored run to compare with. Default - the same file in base-ref
+    description: A scenario, config or stored run to compare one file with. Default - the same file in base-ref
   base-ref:
-    description: The commit that holds the base
-    default: ${{ github.event.pull_request.base.sha || github.event.merge_group.base_sha || github.event.before }}
+    description: The commit that holds the base. Default - the one that the pull request or the push builds on
   threshold:
     description: The slowdown that fails the gate
     default: 5%
@@ -20,10 +21,10 @@ inputs:
     description: throughput; or a call's latency, latency-p90, latency-p99, jitter or loss
     default: throughput
   accept-untested:
-    description: Only warn of changed directives that the lab cannot try
+    description: Only warn of changed directives that the lab cannot try, and of includes that are not found
     default: "false"
   accept-dco-loss:
-    description: Only warn if the config loses kernel offload
+    description: Only warn if a config or the build loses kernel offload
     default: "false"
   budget:
     description: The longest time to measure for
@@ -35,8 +36,8 @@ inputs:
   base-image:
     description: A Docker image with the base's OpenVPN build
   fail-on-inconclusive:
-    description: By default, an inconclusive gate is only a warning
-    default: "false"
+    description: false makes an inconclusive gate only a warning, so that the check is green for what was not tested
+    default: "true"
   out:
     description: The folder for the run, which must not exist yet. Default - a fresh one
 
@@ -45,10 +46,10 @@ outputs:
     description: pass, regression (also for a failed case), inconclusive or error
     value: ${{ steps.gate.outputs.verdict }}
   folder:
-    description: Holds report.html, summary.csv, run.sqlite and junit.xml
+    description: Holds report.html, summary.csv, run.sqlite and junit.xml. Not set if the gate ended before it made one
     value: ${{ steps.gate.outputs.folder }}
   benchmark:
-    description: The candidate's figures, as a customBiggerIsBetter file for github-action-benchmark
+    description: The candidate's figures, as a customBiggerIsBetter file for github-action-benchmark. Not set if there are none
     value: ${{ steps.gate.outputs.benchmark }}
 
 runs:
@@ -60,6 +61,7 @@ runs:
       env: # as variables, the inputs stay text
         GATE_SCENARIO: ${{ inputs.scenario }}
         GATE_CPU: ${{ inputs.cpu }}
+        GATE_SET: ${{ inputs.set }}
         GATE_BASE: ${{ inputs.base }}
         GATE_BASE_REF: ${{ inputs.base-ref }}
         GATE_THRESHOLD: ${{ inputs.threshold }}

@@ -30,24 +30,33 @@ check_out() { # as actions/checkout does: the base is not in it
     check_out
     run -1 "$ROOT/scripts/action.sh"
     grep -x verdict=regression "$GITHUB_OUTPUT"
-    grep "cannot be tested: shaper" "$GITHUB_STEP_SUMMARY"
+    grep "cannot be tested: shaper (server.conf:4)" "$GITHUB_STEP_SUMMARY"
     grep '"unit": "Mbit/s"' "$(sed -n 's/^benchmark=//p' "$GITHUB_OUTPUT")"
     grep "<failure" "$(sed -n 's/^folder=//p' "$GITHUB_OUTPUT")/junit.xml"
     [ -z "$(git status --porcelain)" ]
 }
 
-@test "an inconclusive gate warns, unless told to fail" {
+@test "an inconclusive gate fails, unless told only to warn" {
     echo 'verb 5' >>origin/server.conf
     check_out
-    run -0 "$ROOT/scripts/action.sh"
+    run -4 "$ROOT/scripts/action.sh"
+    GATE_FAIL_ON_INCONCLUSIVE=false run -0 "$ROOT/scripts/action.sh"
     [[ $output == *"::warning title=weaklink::The gate was inconclusive"* ]]
-    GATE_FAIL_ON_INCONCLUSIVE=true run -4 "$ROOT/scripts/action.sh"
-    GATE_FAIL_ON_INCONCLUSIVE=true GATE_ACCEPT_UNTESTED=true run -0 "$ROOT/scripts/action.sh"
+    [ "$(grep -c -x verdict=inconclusive "$GITHUB_OUTPUT")" -eq 2 ]
+    run ! grep benchmark= "$GITHUB_OUTPUT"
 }
 
-@test "inputs stay text" {
+@test "inputs stay text, and no code of the checkout runs" {
+    mkdir origin/weaklink
+    echo 'open("made", "w")' >origin/weaklink/__init__.py
     check_out
     GATE_THRESHOLD='5; touch made' run -2 "$ROOT/scripts/action.sh"
     [[ $output == *"cannot be read"* && ! -e made ]]
     grep -x verdict=error "$GITHUB_OUTPUT"
+}
+
+@test "a set-up that fails still sets the verdict" {
+    check_out
+    VENV=$PWD/nowhere PYTHON=false run -3 "$ROOT/scripts/action.sh"
+    [ "$(cat "$GITHUB_OUTPUT")" = verdict=error ]
 }
