@@ -11,6 +11,6 @@ jobs:
     runs-on: ubuntu-24.04
     timeout-minutes: 40
     steps:
-      - uses: actions/checkout@v4
-      - uses: mamba-org/setup-micromamba@v2 # for a current runc
+      - uses: actions/checkout@v7
+      - uses: mamba-org/setup-micromamba@v3 # for a current runc
       - run: sudo env "PATH=$PATH" .ci/run
