@@ -1,4 +1,4 @@
-"""How often is the gate wrong?"""
+"""How often is the gate wrong, and how long does it take?"""
 
 import json
 import statistics
@@ -8,10 +8,12 @@ from concurrent.futures import ThreadPoolExecutor
 
 from benchmarks.harness import Bench, Finding, at_least, at_most
 from weaklink.errors import Exit
+from weaklink.repository.git import git
 from weaklink.streams import say
 
 _UNCHANGED, _SLOWER, _ALONE = 40, 20, 4
 _SLOWDOWN = 0.08
+_SITES = 30
 
 
 def _gates(bench: Bench, count: int, *arguments: str) -> tuple[Counter[int], float, float]:
@@ -48,4 +50,19 @@ def gate_slower(bench: Bench) -> Iterator[Finding]:
     yield at_most("median seconds", seconds, 30)
 
 
-BENCHMARKS = (gate_unchanged, gate_slower)
+def gate_repository(bench: Bench) -> Iterator[Finding]:
+    (folder := bench.fresh()).mkdir()
+    (shared := folder / "shared.inc").write_text("data-ciphers CHACHA20-POLY1305\n")
+    for site in range(_SITES):
+        (folder / f"site-{site}.conf").write_text(f"client\ndev tun\nremote 192.0.2.{site}\nconfig shared.inc\n")
+    for command in (["init"], ["add", "."], ["-c", "user.name=bench", "-c", "user.email=", "commit", "--message=base"]):
+        git(folder, *command)
+    gate = ("gate", "--base-ref", "HEAD", folder / "*.conf", "--cpu", "pi3b-plus", "--backend", bench.backend)
+    unchanged = statistics.median(bench.weaklink(*gate)[1] for _ in range(_ALONE + 1))
+    yield at_most(f"seconds for {_SITES} unchanged configs", unchanged, 3)
+    shared.write_text("data-ciphers AES-256-GCM\n")
+    slowed = statistics.median(bench.weaklink(*gate, fine=(1,))[1] for _ in range(_ALONE + 1))
+    yield at_most("seconds to fail them all for a slower include", slowed, 30)
+
+
+BENCHMARKS = (gate_unchanged, gate_slower, gate_repository)
