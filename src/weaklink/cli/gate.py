@@ -70,7 +70,7 @@ def gate(
     from weaklink.streams import say
     from weaklink.workflows.gate import builds as building
     from weaklink.workflows.gate import files as finding
-    from weaklink.workflows.gate import measuring
+    from weaklink.workflows.gate import judging
 
     terms = _terms(threshold, budget, metric, untested=accept_untested, offload=accept_dco_loss)
     overrides = Overrides.of(settings, cpu).with_call() if terms.metric.is_of_a_call else Overrides.of(settings, cpu)
@@ -102,7 +102,7 @@ def gate(
             out = out and unused_folder(out)
             builds = stack.enter_context(building.built(dockerfile, commit, base_image))
         run_options = RunOptions("gate", invocation.command(context), out, jobs=jobs, build=builds.candidate)
-        result, folder = measuring.gate(builds.applied_to(inputs), builds.base, run_options, labs, terms)
+        result, folder = judging.gate(builds.applied_to(inputs), builds.base, run_options, labs, terms)
     if junit_file:
         junit_file.write(as_junit(result))
     github.tell(result, run_options.command)

@@ -89,7 +89,7 @@ class _Reader:
         place = directive.place(self._path)
         if not (folder := self._find(directive, self._folder, os.path.isdir)):
             self.found.warnings.append(
-                f"the client-config-dir {self._name(directive)} is not found, so its files are not read. "
+                f"The client-config-dir {self._name(directive)} is not found, so its files are not read. "
                 f"To have them read, put a copy beside the config, as {self._name_for_a_copy(directive)}"
             )
             return
@@ -146,7 +146,9 @@ class _Reader:
         for guess in self._guesses(directive, beside):
             with suppress(NotThere):
                 if fits(path := self._reached(guess.absolute())):
-                    self.found.notes.append(f"{short_name(path)} is taken for what `{directive.name}` names.")
+                    self.found.notes.append(
+                        f"{short_name(path)} is taken for {printable(self._written(directive))[:300]}"
+                    )
                     return path
         return None
 

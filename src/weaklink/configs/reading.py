@@ -58,7 +58,12 @@ def config_of(document: Document, name: str | None = None) -> Config:
     gathered = gather(document, instance.directives)
     effect = Effect(gathered.directives, str(document.path), is_whole=not gathered.missing)
     settings = effect.settings()
-    notes += [*instance.notes, *gathered.notes, *effect.notes, *(f"Warning: {each}." for each in gathered.warnings)]
+    notes += [
+        *instance.notes,
+        *(f"{each}." for each in gathered.notes),
+        *effect.notes,
+        *(f"Warning: {each}." for each in gathered.warnings),
+    ]
     blockers = offload.blockers(gathered.directives, effect)
     return Config(settings, notes, _ignored(gathered.directives), blockers, document, instance, gathered, effect)
 

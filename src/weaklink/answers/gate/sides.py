@@ -1,17 +1,19 @@
 """What a gate compares: files, each with its base; and cases, each with its counterpart."""
 
 from collections.abc import Collection, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from pathlib import Path
 
 from weaklink.cpu.predict import Catalogue
+from weaklink.errors import InputError, Unreadable
 from weaklink.results.metrics import THROUGHPUT, Metric
 from weaklink.results.result import Result
 from weaklink.results.run import Run
 from weaklink.results.verdict import About
 from weaklink.scenario.case import Case, Value
 from weaklink.scenario.load import Scenario
+from weaklink.scenario.parts import Defaults, Part
 
 
 @dataclass(frozen=True)
@@ -49,6 +51,24 @@ class NoBase:
 
 
 NEW = NoBase("new")
+
+
+def no_base_from(error: InputError) -> NoBase:
+    """A base that is wrong in itself never worked. One that is only missing, or foreign to weaklink, may have."""
+    if isinstance(error, Unreadable):
+        return NoBase(f"the base cannot be read: {error}".removesuffix("."), is_certain=False)
+    return NoBase(f"the base was broken ({str(error).split('. ')[0].removesuffix('.')})")
+
+
+@dataclass(frozen=True)
+class Piece:
+    """One part of one version of a file."""
+
+    side: Side
+    part: Part
+
+    def with_config(self, config: Defaults) -> "Piece":
+        return Piece(self.side, replace(self.part, config=config))
 
 
 @dataclass(frozen=True)

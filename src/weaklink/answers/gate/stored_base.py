@@ -1,7 +1,11 @@
-"""What a stored run cannot say as a gate's base."""
+"""A stored run as a gate's base, and what it cannot say."""
 
-from weaklink.answers.gate.sides import Entrant
+from weaklink.answers.gate import instances, objections
+from weaklink.answers.gate.agenda import Heading, case_name
+from weaklink.answers.gate.sides import NEW, Entrant, Side
+from weaklink.answers.gate.variants import BUFFERS_UNTESTED, buffers_differ
 from weaklink.command_line import for_a_shell, without_option
+from weaklink.configs.config import whole
 from weaklink.cpu.fingerprint import constants_fingerprint
 from weaklink.errors import InputError
 from weaklink.results.facts import WHOLE
@@ -9,7 +13,9 @@ from weaklink.results.likeness import differing_profiles
 from weaklink.results.metrics import Metric
 from weaklink.results.result import Result
 from weaklink.results.run import Run
+from weaklink.results.verdict import INCONCLUSIVE, CaseVerdict
 from weaklink.scenario.cpu_names import catalogue_files
+from weaklink.scenario.feasibility import why_impossible
 from weaklink.scenario.load import Scenario
 
 
@@ -20,7 +26,34 @@ def check_usable(run: Run, metric: Metric, *, has_base_build: bool) -> None:
         raise InputError(f"{run.folder} measured no call. Store a run with `call: true`.")
 
 
-def why_it_cannot_judge(run: Run, row: Result | None, candidate: Entrant) -> str | None:
+def add_against(heading: Heading, run: Run, side: Side) -> None:
+    scenario, rows = side.scenario, run.by(heading.agenda.terms.metric).rows
+    known = [
+        instances.is_known_with_no_config_before(instances.of_site(heading, part), part) for part in scenario.parts
+    ]
+    if not all(known):
+        return
+    if config := whole(scenario.config):
+        heading.object(objections.of_offload(run.facts.offload_versions or (), config))
+    if any(not row.case.emulated for row in rows):
+        heading.warn("Figures for cpu: host move with the host's load, so a stored one is a weak base")
+    cases = scenario.cases
+    matching = heading.matched([row.case for row in rows], cases, [*run.facts.scenario.listed, *scenario.listed])
+    gives_delay = all(part.sets("link_delay") for part in scenario.parts)
+    if not gives_delay and any(buffers_differ(rows[i].case, cases[j]) for i, j in matching.pairs):
+        heading.object([objections.untested(BUFFERS_UNTESTED)])
+    for row, j in [*((rows[i], j) for i, j in matching.pairs), *((None, j) for j in matching.only_second)]:
+        entrant, name = Entrant(side, cases[j]), case_name(cases[j], matching.axes, row.case if row else None)
+        if not why_impossible(cases[j]) and (why := _why_it_cannot_judge(run, row, entrant)):
+            heading.settle(CaseVerdict(name, INCONCLUSIVE, why, about="file"))
+        elif row and (row.speed or why_impossible(cases[j])):
+            heading.must_keep_up(name, entrant, row, cases)
+        else:
+            heading.must_run(name, entrant, cases, "the base did not work" if row else NEW.why)
+    heading.missing([rows[i].case for i in matching.only_first], matching.axes)
+
+
+def _why_it_cannot_judge(run: Run, row: Result | None, candidate: Entrant) -> str | None:
     """Returns the reason and the cure. With none, either the row has a figure, or the candidate only has to run."""
     anew = f"Store a new base from the base's files: {_storing_command(run, candidate.side.scenario)}"
     if not row:

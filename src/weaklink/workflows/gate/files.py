@@ -5,8 +5,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from pathlib import Path
 
-from weaklink.answers.gate.agenda import no_base_from
-from weaklink.answers.gate.sides import NEW, GatedFile, Inputs, NoBase, Side, UnreadConfig
+from weaklink.answers.gate.sides import NEW, GatedFile, Inputs, NoBase, Side, UnreadConfig, no_base_from
 from weaklink.configs.config import Config, whole
 from weaklink.configs.document import read_document
 from weaklink.configs.reading import config_of
