@@ -179,6 +179,7 @@ def test_only_a_pass_is_green_unless_the_user_says_otherwise(origin, run_action)
     [
         ("push", {"before": "1" * 40}, {}, "git fetch --depth=1 origin 1111"),
         ("issue_comment", {}, {}, "Give the action a base-ref"),
+        ("pull_request_target", {"pull_request": {"head": {"sha": "1" * 40}}}, {}, "lacks the change"),
         ("schedule", {}, {"scenario": ""}, "Give the action a scenario"),
         ("schedule", {}, {"threshold": "5; touch made"}, "cannot be read"),
         ("schedule", {}, {"fail_on_inconclusive": "flase"}, "fail-on-inconclusive"),

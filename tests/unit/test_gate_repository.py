@@ -187,6 +187,20 @@ def test_a_scenario_lists_its_sites(repository):
     assert "missing from the candidate" in note_on(gate("sites.yaml", cpu=None, expect=1), "sites/01.conf")
 
 
+@pytest.mark.parametrize(
+    ("text", "message"),
+    [
+        (SITES + "  - {config: sites/02.conf}", "s.yaml:4: this entry needs a cpu"),
+        (SITES + "config: sites/02.conf", "s.yaml:4: this config is for no case"),
+        (SITES + "exclude: [{config: sites/02.conf}]", "not a key here"),
+        (SITES + "  - {config: /etc/passwd, cpu: pi4}", "lies outside"),
+    ],
+)
+def test_a_list_of_sites_that_is_wrong(repository, text, message):
+    Path("s.yaml").write_text(text)
+    assert message in weaklink("estimate", "s.yaml", expect=2).stderr
+
+
 def test_one_broken_site_in_the_base_excuses_no_other(repository):
     repository.commit({"sites.yaml": SITES, "sites/00.conf": site(0, "proto sctp")})
     repository.write({"sites/00.conf": site(0), "sites/01.conf": site(1, SLOWER)})

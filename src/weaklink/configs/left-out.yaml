@@ -17,10 +17,15 @@ directives:
     client-disconnect client-crresponse learn-address auth-user-pass-verify tls-verify tls-crypt-v2-verify
     tls-export-cert iproute dns-updown setenv setenv-safe
 
-- why: they name other files, which are read in their place
+- why: the file that it names is read in its place
   harmless: true
   directives: >
-    config client-config-dir
+    config
+
+- why: the lab tries no options for single clients; a gate compares their files
+  harmless: true
+  directives: >
+    client-config-dir
 
 - why: the lab has its own addresses and routes
   harmless: true

@@ -98,7 +98,7 @@ def _chosen(document: Document, name: str | None) -> tuple[Instance, list[str]]:
 def _ignored(directives: Sequence[Directive]) -> dict[str, list[str]]:
     ignored: dict[str, dict[str, None]] = {}
     for each in directives:
-        if each.name not in TAKEN:
+        if each.name not in TAKEN and each.name != "config":
             place = f"{each.file}:{each.line}" if each.file else f"line {each.line}"
             ignored.setdefault(_why_ignored(each), {})[printable_name(each) or place] = None
     return {why: [*list(names)[:_MOST_NAMED], *["..."] * (len(names) > _MOST_NAMED)] for why, names in ignored.items()}

@@ -28,17 +28,19 @@ def base_commit(top: Path, given: str, event_name: str, event: Mapping[str, Any]
     """Returns its full name, once it and its submodules' commits are in the checkout."""
     if not (given or has_a_base(event_name, event)):
         raise InputError(f"weaklink knows no base for the event {event_name or 'at hand'}. Give the action a base-ref.")
-    ref = given or _ref_for(top, event)
+    ref = given or _ref_for(top, event_name, event)
     commit = _default_branchs_tip(top, event) if _NO_COMMIT.fullmatch(ref) else _fetched(top, ref)
     _fetch_submodules(top, commit)
     return commit
 
 
-def _ref_for(top: Path, event: Mapping[str, Any]) -> str:
+def _ref_for(top: Path, event_name: str, event: Mapping[str, Any]) -> str:
     if request := event.get("pull_request"):
         # GitHub checks out a merge with the base branch as it is now, which can be well past `base.sha`.
         header = git(top, "cat-file", "commit", "HEAD").partition("\n\n")[0]
         parents, head = re.findall(r"(?m)^parent (\w+)$", header), request.get("head", {}).get("sha")
+        if event_name == "pull_request_target" and head not in (find_commit(top, "HEAD"), *parents[1:]):
+            raise InputError("On pull_request_target, the checkout lacks the change. Run the action on pull_request.")
         return str(parents[0] if len(parents) == 2 and head in (None, parents[1]) else request["base"]["sha"])
     if group := event.get("merge_group"):
         return str(group["base_sha"])

@@ -135,6 +135,8 @@ def _parts(root: Node, given: Mapping[str, Any], forced: Mapping[str, Any]) -> l
             root.child("extra_cases").child(index).fail("this entry needs a cpu. Add one, like `cpu: pi3b-plus`.")
         entries = sites.setdefault(entry["config"].path, (entry["config"], []))[1] if "config" in entry else own
         entries.append({name: values for name, values in entry.items() if name != "config"} | forced_axes)
+    if "config" in given and not own:
+        root.child("config").fail("this config is for no case, as every entry names its own. Add a cpu, or remove it.")
     exclude = given.get("exclude", [])
     parts = [Part(given.get("config"), shared, own, exclude)] if own else []
     return [*parts, *(Part(config, shared, entries, exclude, is_site=True) for config, entries in sites.values())]
