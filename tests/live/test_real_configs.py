@@ -6,6 +6,7 @@ import pytest
 import real_openvpn
 from helpers import read_config
 
+from weaklink.configs.directives import VALUE_COUNTS
 from weaklink.configs.flaws import flaws
 from weaklink.configs.reading import load_config
 
@@ -30,6 +31,7 @@ def test_import_agrees_with_openvpn(netns):
     [
         *("push “route 10.0.0.0”", "verb\xa03", "\xa0", "\u200bverb 3", "```"),
         *("\ufeffverb 3", "persist–tun", "\x1a", r"log C:\a", "# " + "a" * 253, "# " + "a" * 252, "verb 3\rmute 3"),
+        *("keepalive 10", "keepalive 10 19", "keepalive 10 20", "push route 10.0.0.0", "persist-tun 1"),
         *("# “a”\xa0b", r"verb 3 # C:\a", r'status "a\\b"', r"status 'a\b'", "status bob’s", "verb 3\r", "verb 3\f"),
     ],
     ids=lambda line: ascii(line)[:30],
@@ -37,6 +39,21 @@ def test_import_agrees_with_openvpn(netns):
 def test_a_flaw_is_what_openvpn_refuses(netns, line):
     text = f"dev tun\nremote 127.0.0.1\n{line}\n"
     assert bool(list(flaws(read_config(text).document))) == ("library versions" not in log_of(text))
+
+
+def test_openvpn_refuses_every_number_of_values_that_is_not_listed(netns):
+    def is_refused(name, count):
+        return f"extra parameter(s) in stdin:1: {name} (" in log_of(f"{name}{' 1' * count}\nno-such-option\n")
+
+    outside = [
+        (name, count)
+        for name, counts in VALUE_COUNTS.items()
+        for count in (counts[0] - 1, counts[-1] + 1)
+        if 0 <= count < 16
+    ]
+    with ThreadPoolExecutor(2) as pool:
+        refused = list(pool.map(lambda each: is_refused(*each), outside))
+    assert [each for each, was in zip(outside, refused, strict=True) if not was] == []
 
 
 def test_includes_are_read_in_openvpns_order(netns):

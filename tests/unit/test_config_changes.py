@@ -51,6 +51,7 @@ def notes(result):
         (SERVER, "client-config-dir /etc/openvpn/ccd"),
         (CLIENT, "remote hunter2.invalid\nremote-random"),
         (CLIENT, "remote hunter2.invalid 443 tcp"),
+        (CLIENT, 'pull-filter ignore "dhcp-option DNS"\npull-filter ignore redirect-gateway'),
         (CLIENT, f"data-ciphers {CHACHA}:AES-128-GCM:AES-256-GCM"),
         (BLOCKS, "<connection>\nremote hunter2.invalid\n</connection>"),
         (UCI, " list push 'route 10.0.0.0'\n option password 'hunter2'"),
@@ -73,10 +74,10 @@ def test_what_is_listed_as_harmless_passes_with_no_lab(old, added):
         (SERVER, 'push "--reneg-bytes 1000"', "push reneg-bytes"),
         (SERVER, 'push "setenv opt shaper 1000"', "push shaper"),
         (SERVER, 'push "route 10.0.0.0,shaper 1000"', "push shaper"),
-        (SERVER, "push route 10.0.0.0", "does not know"),
+        (CLIENT, 'pull-filter ignore "s"', "pull-filter"),
         (SERVER, "reneg-sec 3600 2", "reneg-sec"),
         (SERVER, "verb +9", "verb"),
-        (SERVER, "keepalive 10 60 --shaper 1000", "keepalive"),
+        (SERVER, "route 10.0.0.0 --shaper 1000", "route"),
         (SERVER, "local * 1194 udp\nlocal * 443 tcp", "over TCP"),
         (SERVER + "data-ciphers AES-256-GCM:AES-256-CBC\n", "auth SHA512", "the digest"),
         (SERVER + "proto tcp\n", "fragment 1300", "fragment"),
@@ -130,6 +131,9 @@ def test_offload_that_comes_on_must_not_cost_the_mssfix():
         ("keepalive\xa010 60", "no-break space"),
         ("\u200bverb 3", "zero width space"),
         ("```", "code fence"),
+        ("keepalive 10", "`keepalive` with 1 value"),
+        ("keepalive 60 10", "twice"),
+        ("push route 10.0.0.0", "Put quotes"),
         ("persist–tun", "en dash"),
         (r"ca C:\keys\ca.crt", "backslash"),
         ("# " + "a" * 254, "over 255 bytes"),
@@ -158,6 +162,10 @@ def test_the_files_of_clients_are_read():
     )
 
 
+def test_a_client_that_loses_its_last_remote_is_not_passed():
+    assert "no remote" in notes(gate(CLIENT, "client\ndev tun\n", expect=4))
+
+
 def test_a_changed_include_is_measured():
     old = {"vpn.conf": SERVER + "config tuning", "tuning": f"data-ciphers {CHACHA}"}
     result = gate(old, old | {"tuning": "data-ciphers AES-256-GCM"}, expect=1, labs=StandIn())
@@ -166,10 +174,10 @@ def test_a_changed_include_is_measured():
 
 def test_every_instance_is_measured():
     result = gate(UCI + f" list data_ciphers {CHACHA}", UCI, expect=1, labs=StandIn())
-    assert [(case["case"], case["verdict"]) for case in result["cases"]] == [
-        ("instance staff", "pass"),
-        ("instance guests: mt7621 AES-256-GCM", "regression"),
-    ]
+    assert {case["case"]: case["verdict"] for case in result["cases"]} == {
+        "instance staff": "pass",
+        "instance guests: mt7621 AES-256-GCM": "regression",
+    }
 
 
 def test_switching_to_a_slower_instance_is_a_regression():

@@ -170,13 +170,15 @@ def test_a_stored_base_of_another_profile_or_model_is_inconclusive(what, monkeyp
     weaklink("gate", command[-1], "new.yaml", "--threshold", "30", labs=StandIn())
 
 
-def test_a_stored_base_knows_whether_its_config_had_offload():
+@pytest.mark.parametrize("text", [CASE + "config: a.conf", "extra_cases: [{config: a.conf, cpu: pi4}]"])
+@pytest.mark.parametrize(
+    ("line", "code", "note"), [("disable-dco", 1, "offload"), ("data-ciphers AES-256-GCM", 4, "other ciphers")]
+)
+def test_a_stored_base_knows_its_configs_offload_and_ciphers(text, line, code, note):
     Path("a.conf").write_text("client\ndev tun\n")
-    measured(StandIn(), CASE + "config: a.conf\nrepeats: 3")
-    Path("a.conf").write_text("client\ndev tun\ndisable-dco\n")
-    assert (
-        gate(StandIn(), "out", CASE + "config: a.conf", "--threshold", "30", expect=1)["cases"][0]["about"] == "offload"
-    )
+    measured(StandIn(), text + "\nrepeats: 3")
+    Path("a.conf").write_text(f"client\ndev tun\n{line}\n")
+    assert any(note in case["note"] for case in gate(StandIn(), "out", text, "--threshold=30", expect=code)["cases"])
 
 
 def test_a_busy_host_gives_no_verdict():

@@ -166,6 +166,7 @@ def test_a_submodule_is_compared_too(repository, monkeypatch):
     gate("shared/hub.conf", ref=base, expect=1)
 
     shallow.git("submodule", "deinit", "shared")
+    assert "submodules: recursive" in gate(ref="HEAD", expect=4)["warnings"][0]
     assert "not checked out" in note_on(gate("shared/*.conf", ref=base, expect=4), "shared/hub.conf")
 
 
@@ -199,6 +200,52 @@ def test_a_scenario_lists_its_sites(repository):
 def test_a_list_of_sites_that_is_wrong(repository, text, message):
     Path("s.yaml").write_text(text)
     assert message in weaklink("estimate", "s.yaml", expect=2).stderr
+
+
+HUB = "server 10.8.0.0 255.255.255.0\ndev tun\nport 2001\n"
+FLEET = "extra_cases:\n  - {config: hub.conf, cpu: n100, link_rate: 100mbit}\n" + SITES.partition("\n")[2]
+
+
+@pytest.mark.parametrize(
+    ("line", "verdict", "note"),
+    [
+        ("data-ciphers AES-256-GCM:CHACHA20-POLY1305", "regression", "taken for a client of hub.conf"),
+        ("mssfix 600", "regression", "taken for a client of hub.conf"),
+        ("proto tcp", "inconclusive", "can no longer connect: one uses UDP"),
+        ("data-ciphers AES-128-GCM", "inconclusive", "no cipher in common"),
+        ("keepalive 5 30", "pass", "no change"),
+    ],
+)
+def test_a_hubs_change_is_judged_on_its_clients_boxes(repository, line, verdict, note):
+    both = "data-ciphers CHACHA20-POLY1305:AES-256-GCM\n"
+    repository.commit({"hub.conf": HUB + both, "shared/tuning.conf": both, "fleet.yaml": FLEET})
+    repository.write({"hub.conf": HUB + both + line})
+    labs = StandIn(cost=lambda case, _: 1.5 if case.mssfix else 1)
+    result = gate("fleet.yaml", cpu=None, expect=(0, 1, 4), labs=labs)
+    assert (verdicts(result)["sites/01.conf"], note in note_on(result, "sites/01.conf")) == (verdict, True)
+    assert verdicts(result)["sites/00.conf"] == "pass"  # it has another port
+
+
+@pytest.mark.parametrize("was_listed", [True, False])
+def test_a_config_that_joins_a_scenario_keeps_its_past(repository, was_listed):
+    repository.commit({"sites.yaml": SITES.rsplit("  -", 1)[0]} if was_listed else {})
+    repository.write({"sites.yaml": SITES, "sites/01.conf": site(1, SLOWER)})
+    assert verdicts(gate("sites.yaml", cpu=None, expect=1)) == {"sites/00.conf": "pass", "sites/01.conf": "regression"}
+
+
+def test_a_pattern_beside_the_list_finds_a_site_that_is_left_off(repository):
+    repository.commit({"sites.yaml": SITES})
+    assert "sites/02.conf is an OpenVPN config" in gate("sites.yaml", "sites/*.conf", cpu=None, expect=2)
+    assert weaklink("estimate", "sites.yaml", "--set", "proto=tcp").stdout.endswith("sites.yaml --set proto=tcp\n")
+
+
+def test_clients_files_that_move_out_of_sight_are_not_passed(repository):
+    own = "ifconfig-push 10.8.0.9 255.255.255.0\n"
+    repository.commit({"hub.conf": HUB + "client-config-dir /etc/openvpn/ccd", "ccd/anna": own})
+    repository.write({"ccd/anna": None, "clients/anna": own + "shaper 1\n"})
+    assert "have moved to clients" in note_on(gate("hub.conf", expect=4), "hub.conf")
+    repository.write({"clients/anna": None})
+    gate("hub.conf", expect=0)
 
 
 def test_one_broken_site_in_the_base_excuses_no_other(repository):

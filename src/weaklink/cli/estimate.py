@@ -45,7 +45,8 @@ def estimate(
     found = answer.estimate(
         loaded, Catalogue(loaded.cases, loaded.files), [each for each in KERNEL_VPNS if each in named]
     )
-    command = _measuring_command(found, scenario, settings or [])
+    has_sites = any(part.is_site for part in loaded.parts)
+    command = _measuring_command(found, scenario, settings or [], names_cpus=bool(cpu) or not has_sites)
     if json:
         indent = 2 if len(found.rows) <= _MOST_INDENTED else None
         write_data(dumps(estimate_json(found) | {"command": command}, indent=indent) + "\n")
@@ -55,8 +56,8 @@ def estimate(
         print_text(f"Only the lab can judge {', '.join(found.for_the_lab)}. To measure it: {command}")
 
 
-def _measuring_command(found: "Estimates", scenario: str | None, overrides: list[str]) -> str:
+def _measuring_command(found: "Estimates", scenario: str | None, overrides: list[str], *, names_cpus: bool) -> str:
     cpus = list(dict.fromkeys(row.case.cpu for row in sorted(found.rows, key=lambda row: -row.rate)))
     named = [word for cpu in (cpus if len(cpus) <= _MOST_NAMED else cpus[:1]) for word in ("--cpu", cpu)]
     settings = [word for override in overrides for word in ("--set", override)]
-    return for_a_shell(["run", scenario or "stock", *settings, *named])
+    return for_a_shell(["run", scenario or "stock", *settings, *(named if names_cpus else [])])

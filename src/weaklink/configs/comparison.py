@@ -7,7 +7,7 @@ from pathlib import Path
 
 from weaklink.configs.config import Config
 from weaklink.configs.directives import HARMLESS, HARMLESS_AROUND, KNOWN, TAKEN
-from weaklink.configs.effect import DEFAULT_DATA_CIPHERS
+from weaklink.configs.effect import DEFAULT_DATA_CIPHERS, usual_cipher
 from weaklink.configs.grammar import Directive, pushed_directives
 from weaklink.reach import short_name
 from weaklink.scenario.algorithms import is_aead
@@ -82,11 +82,22 @@ def _unlisted(directives: Sequence[Directive], path: Path, scope: object = None)
 
 
 def _is_harmless(directive: Directive) -> bool:
+    if directive.name == "pull-filter" and directive.first in ("ignore", "accept"):
+        return _filters_only_the_harmless(directive.arguments[1:])
+    if directive.name == "push-remove":
+        return _filters_only_the_harmless(directive.arguments)
     if directive.name not in HARMLESS or _holds_another_option(directive):
         return False
     if not (allows := _HARMLESS_BY_VALUE.get(directive.name)):
         return True
     return all(re.fullmatch(r"[0-9]{1,10}", each) and allows(int(each)) for each in directive.arguments or [""])
+
+
+def _filters_only_the_harmless(arguments: Sequence[str]) -> bool:
+    """OpenVPN matches the start of each pushed option."""
+    start = "".join(arguments[:1]).partition(" ")[0]
+    matched = {name for name in KNOWN if name.startswith(start)}
+    return bool(matched) and matched <= HARMLESS - _HARMLESS_BY_VALUE.keys()
 
 
 def _holds_another_option(directive: Directive) -> bool:
@@ -145,6 +156,8 @@ def _side_effects(config: Config, other: Config) -> Iterator[Unlisted]:
         yield of("scramble without disable-dco", None, "scramble")
     if (default := _for_every_other_client(config)) and _for_every_other_client(other):
         yield Unlisted("which clients get DEFAULT's options", sorted(config.gathered.for_clients), default[0].place)
+    if effect.pulls and not any(each.name == "remote" for each in config.directives) and other.effect.has("remote"):
+        yield of("a client with no remote", None, "client")
     if not effect.states_dev:
         yield of("a device that is neither tun nor tap", None, "dev")
 
@@ -167,12 +180,14 @@ def _more_tcp(old: Config, new: Config) -> Iterator[Unlisted]:
         yield Unlisted("more connections over TCP", None, short_name(new.path))
 
 
-def other_cipher_changes(old: Config, new: Config) -> dict[tuple[str, str], str]:
-    """Returns the old and the new cipher, wherever they differ with another far end than the usual; and that end."""
-    if not (old.effect.uses_tls and new.effect.uses_tls) or old.side != new.side:
+def other_cipher_changes(before: Sequence[str], new: Config) -> dict[tuple[str, str], str]:
+    """Returns the old and the new cipher, wherever they differ with another far end than the usual; and that end.
+
+    `before` are the ciphers that the old config offered.
+    """
+    if not (before and (after := new.effect.negotiable)):
         return {}
-    before, after = old.effect.offered_ciphers(), new.effect.offered_ciphers()
-    usual_before, usual_after = str(old.settings["cipher"]), str(new.settings["cipher"])
+    usual_before, usual_after = (usual_cipher(each, new.side) for each in (before, after))
     found: dict[tuple[str, str], str] = {}
     if new.side == "client":  # the server picks, by its own order
         found |= {(lost, usual_after): f"a server that prefers {lost}" for lost in before if lost not in after}

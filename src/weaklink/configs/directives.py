@@ -32,6 +32,11 @@ _GROUPS = [_LeftOut(**group) for group in _LISTS["directives"]]
 WHY_LEFT_OUT = {name: group.why for group in _GROUPS for name in group.directives.split()}
 KNOWN = TAKEN | WHY_LEFT_OUT.keys()
 HARMLESS = {name for group in _GROUPS if group.harmless for name in group.directives.split()}
+VALUE_COUNTS = {
+    name: range(int(span.split("-")[0]), int(span.split("-")[1]) + 1)
+    for span, names in yaml.safe_load(Path(__file__).with_name("value-counts.yaml").read_text()).items()
+    for name in names.split()
+}
 HARMLESS_AROUND = re.compile(
     "|".join(each if "=" in each else f"{each}=.*" for each in _LISTS["harmless_around"].split())
 )

@@ -136,7 +136,7 @@ class Effect:
             return str(self._typed("cipher", stated))
         offered = self.offered_ciphers()
         in_common = [name for name in DEFAULT_DATA_CIPHERS if name in offered]
-        cipher = in_common[0] if self.side == "client" and in_common else offered[0]
+        cipher = usual_cipher(offered, self.side)
         if self.fallback and self.fallback != cipher:
             line = (
                 "`compat-mode`"
@@ -167,6 +167,11 @@ class Effect:
             others = next((f"get {name}" for name in offered if name in DEFAULT_DATA_CIPHERS), "be refused")
             self.notes.append(f"Assumed: the clients offer {cipher}. One with default `data-ciphers` would {others}.")
         return cipher
+
+    @property
+    def negotiable(self) -> list[str]:
+        """The ciphers that it offers; none without TLS."""
+        return self.offered_ciphers() if self.uses_tls else []
 
     def offered_ciphers(self) -> list[str]:
         offered: list[str] = []
@@ -271,6 +276,12 @@ class Effect:
             )
         self.notes.append(f"`{directive.name}` is {found[1]}: OpenVPN ignores what follows the digits.")
         return replace(directive, arguments=(found[1], *directive.arguments[1:]))
+
+
+def usual_cipher(offered: Sequence[str], side: str) -> str:
+    """Returns what runs with a far end that has OpenVPN 2.6's defaults, or else takes this end's first choice."""
+    in_common = [name for name in DEFAULT_DATA_CIPHERS if name in offered]
+    return in_common[0] if side == "client" and in_common else offered[0]
 
 
 def _after_a_block(directives: Sequence[Directive]) -> list[Directive]:

@@ -1,12 +1,13 @@
-"""What weaklink reads past in a config, and OpenVPN does not: mostly what pasting from a web page leaves behind."""
+"""What weaklink reads past in a config, and OpenVPN does not: slips of typing, and what pasting leaves behind."""
 
 import re
 import unicodedata
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 
+from weaklink.configs.directives import VALUE_COUNTS
 from weaklink.configs.document import Document
-from weaklink.configs.grammar import outer_lines
+from weaklink.configs.grammar import Directive, outer_lines
 from weaklink.configs.kinds import Form
 from weaklink.reach import short_name
 
@@ -42,6 +43,20 @@ def flaws(document: Document) -> Iterator[Flaw]:
             saved = line.removeprefix("\ufeff") if number == 1 else line
             for what, cure in _of_line(saved, document, states_an_option=number in stating):
                 yield Flaw(what, cure, f"{name}:{number}")
+    for each in document.contents.instances[0].directives if document.form is Form.NATIVE else ():
+        for what, cure in _of_values(each):
+            yield Flaw(what, cure, f"{name}:{each.line}")
+
+
+def _of_values(directive: Directive) -> Iterator[tuple[str, str]]:
+    name, count = directive.name, len(directive.arguments)
+    if directive.first != "[inline]" and count not in (allowed := VALUE_COUNTS.get(name, [count])):
+        cure = "Put quotes round a value that has spaces" if count > allowed[-1] else f"Give it {allowed[0]}"
+        yield f"`{name}` with {count} value{'' if count == 1 else 's'}", cure
+    elif name == "keepalive" and re.fullmatch(r"[0-9]{1,9} [0-9]{1,9}", " ".join(directive.arguments)):
+        interval, timeout = map(int, directive.arguments)
+        if not 0 < 2 * interval <= timeout:
+            yield "a `keepalive` whose second value is not at least twice its first", "Write it like `keepalive 10 60`"
 
 
 def _of_line(line: str, document: Document, *, states_an_option: bool) -> Iterator[tuple[str, str]]:

@@ -74,7 +74,8 @@ class _Reader:
         if not (path := self._find(directive, chain[-1].parent, lambda path: _is_file(path) and path not in led_here)):
             self.found.missing.append(
                 f"{place}: the included file {self._name(directive)} is not found, so the settings are unknown. "
-                f"Put a copy beside the config, at {short_name(self._folder / self._name_for_a_copy(directive))}."
+                f"Put a copy beside the config, at {short_name(self._folder / self._name_for_a_copy(directive))}"
+                f"{self._other_cure(directive)}."
             )
             return
         try:
@@ -91,12 +92,13 @@ class _Reader:
             self.found.warnings.append(
                 f"The client-config-dir {self._name(directive)} is not found, so its files are not read. "
                 f"To have them read, put a copy beside the config, as {self._name_for_a_copy(directive)}"
+                f"{self._other_cure(directive)}"
             )
             return
         self.found.paths.append(folder)
         documents = list(self.found.documents)
         try:
-            names = sorted(path.name for path in folder.iterdir() if not path.name.startswith("."))
+            names = sorted(path.name for path in folder.iterdir() if not path.name.startswith((".", "README")))
         except OSError as error:
             self.found.warnings.append(f"{short_name(folder)} cannot be read: {error.strerror}")
             return
@@ -164,6 +166,10 @@ class _Reader:
 
     def _is_on_the_box(self, directive: Directive) -> bool:
         return self._written(directive).is_absolute() or not self._exact(directive)
+
+    def _other_cure(self, directive: Directive) -> str:
+        is_out_of_reach = self._is_on_the_box(directive) and not self._written(directive).is_absolute()
+        return "; or run weaklink from a folder that holds both, as it reads no other" if is_out_of_reach else ""
 
     def _name_for_a_copy(self, directive: Directive) -> str:
         written = self._written(directive)

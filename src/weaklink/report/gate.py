@@ -59,6 +59,10 @@ def _finding(gate: GateResult) -> str:
     cases, limit = f"{count} of {len(measured)} cases", f"{gate.threshold_percent:g}%"
     metric = parse_metric(gate.metric)
     slower, slowdown = (f"worse in {metric.title}", "worsening") if metric.is_of_a_call else ("slower", "slowdown")
+    if gate.verdict == INCONCLUSIVE and any(
+        0 < (case.ratio or 1) < 1 - gate.threshold_percent / 100 for case in deciding
+    ):
+        return f"Inconclusive: it looks {slower} by more than {limit}, but that is not yet proved, in {cases}."
     return {
         PASS: f"Pass: no case is {slower} by more than {limit}.",
         REGRESSION: f"Regression: {slower} by more than {limit} in {cases}.",
@@ -91,10 +95,12 @@ def gate_table(gate: GateResult) -> Table:
     headers += [f"candidate {metric.unit}", f"change in {metric.title}" if metric.is_of_a_call else "change"]
     headers += ["95% interval", "pairs", "note"]
     notes = [f"[{index}] {note}" for note, index in footnotes.items()]
-    if gate.base_commit:
+    if gate.changed_files or (gate.base_commit and gate.verdict == PASS):
         changed = some_of(gate.changed_files, _MOST_CHANGED_FILES) or "none of the files that were read"
         notes.append(f"Changed since {gate.base_commit[:_COMMIT_DIGITS]}: {changed}.")
     notes += [*(f"Under test: {change}" for change in gate.changes), *sources_in_words(gate.sources)]
+    if gate.assumptions:
+        notes.append(f"Assumed: {some_of(gate.assumptions)}.")
     notes += [f"Warning: {line}" for line in gate.warnings]
     return Table(headers, rows, headline(gate), notes).without_empty_columns()
 

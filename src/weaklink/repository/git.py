@@ -47,7 +47,8 @@ def top_of(path: Path) -> Path:
     try:
         top = Path(git(folder, "rev-parse", "--show-toplevel").removesuffix("\n"))
     except GitFailed as error:
-        raise InputError(f"{path} is not in a checkout that git can read, so it has no base there. {error}") from None
+        cure = "If the checkout is in a folder of its own, begin each name with that folder."
+        raise InputError(f"{path} is not in a checkout that git can read ({error}). {cure}") from None
     while not Path.cwd().is_relative_to(top) and (outer := git(top, "rev-parse", "--show-superproject-working-tree")):
         top = Path(outer.removesuffix("\n"))
     return top

@@ -34,6 +34,14 @@ class ScenarioFacts:
 
 
 @dataclass(frozen=True)
+class ConfigFacts:
+    """What a later gate must know of a config, beyond its settings."""
+
+    offload_versions: list[str]  # of OpenVPN, under which it can use DCO
+    offered_ciphers: list[str]
+
+
+@dataclass(frozen=True)
 class MergedShard:
     shard: Shard
     started_at: str
@@ -74,7 +82,7 @@ class Facts(BaseModel):
 
     # Each of these is of some kinds of run only.
     later_hosts: list[LaterHost] | None = None
-    offload_versions: list[str] | None = None  # of OpenVPN, under which the run's config can use DCO
+    configs: dict[str, ConfigFacts] | None = None  # a site's by its path from the scenario; the scenario's own by ""
     merged: list[MergedShard] | None = None
     gate: GateResult | None = None
     advice: BoxAdvice | BuyersAdvice | None = None

@@ -124,10 +124,15 @@ class GateRule:
         elif surely_slower < (own := mean_estimate(self.values).interval())[0] and own[1] < surely_fine:
             self.close(INCONCLUSIVE, "the stored run is too uncertain; store one with more repeats")
 
+    def _why_undecided(self) -> str:
+        if not self.budget_seconds:
+            return f"the budget ran out at {PAIRS_WITHOUT_BUDGET} pairs, too near the threshold; give a long --budget"
+        return "the budget ran out; raise --budget"
+
     def outcome(self, name: str, base_mbit_s: float | None, mbit_s: float | None) -> "CaseVerdict":
         if self.lone_turns and not self.verdict:  # more turns would only have sharpened its figure
             self.close(PASS)
-        notes = [self.note] if self.verdict else ["the budget ran out; raise --budget"]
+        notes = [self.note] if self.verdict else [self._why_undecided()]
         if self.left_out and not self.verdict:
             notes.append(f"{self.left_out} pairs gave no figure")
         notes += ["stalled samples: {} of the candidate, {} of the base".format(*self.stalls)] * any(self.stalls)
@@ -171,6 +176,7 @@ class GateResult:
     metric: str = THROUGHPUT.column
     base_commit: str = ""
     changed_files: Sequence[str] = ()  # since that commit, of all that were read
+    assumptions: Sequence[str] = ()
 
     @property
     def verdict(self) -> str:

@@ -18,7 +18,7 @@ from weaklink.files import without_home, without_homes
 from weaklink.measure.labs import Labs, Observer
 from weaklink.measure.sampler import SampleRequest
 from weaklink.results import store as storing
-from weaklink.results.facts import WHOLE, Facts, Kind, LaterHost, ScenarioFacts, Shard
+from weaklink.results.facts import WHOLE, ConfigFacts, Facts, Kind, LaterHost, ScenarioFacts, Shard
 from weaklink.results.folder import DATABASE, REPORT, fresh_folder, unused_folder
 from weaklink.results.likeness import differences, is_same_build, is_same_host, settings_fingerprint, why_not_alike
 from weaklink.results.result import Problem, Result
@@ -214,7 +214,13 @@ def open_run(
 def _first_facts(scenario: Scenario, options: RunOptions, catalogue: Catalogue) -> Facts:
     sampling = scenario.seconds, scenario.repeats, scenario.precision, scenario.min_mbit_s
     payloads = {name: each.digest for name, each in catalogue.payloads.items() if name in scenario.files}
-    config = whole(scenario.config)
+    configs = {
+        scenario.key_of(part): ConfigFacts(
+            sorted(versions_with_offload(config.offload_blockers)), config.effect.negotiable
+        )
+        for part in scenario.parts
+        if (config := whole(part.config))
+    }
     return Facts(
         format_version=FORMAT_VERSION,
         kind=options.kind,
@@ -234,7 +240,7 @@ def _first_facts(scenario: Scenario, options: RunOptions, catalogue: Catalogue) 
         cpu_titles={cpu.name: cpu.title for cpu in catalogue.cpus.values()},
         constants=constants_fingerprint(),
         config_notes=scenario.config_notes,
-        offload_versions=sorted(versions_with_offload(config.offload_blockers)) if config else None,
+        configs=configs or None,
     )
 
 

@@ -51,6 +51,10 @@ class Scenario:
         """What the user should be told before anything runs."""
         return [*self.config_notes, *self.warnings]
 
+    def key_of(self, part: Part) -> str:
+        """Returns what a stored run calls a part's config."""
+        return os.path.relpath(part.config.path, self.path.parent.resolve()) if part.is_site and part.config else ""
+
     @property
     def config_notes(self) -> list[str]:
         by_note: dict[str, list[str]] = {}
@@ -109,6 +113,8 @@ def expanded_scenario(
         f"entry {index + 1} of exclude matches no case, so it drops nothing. Check its values."
         for index in unmatched[:_MOST_WARNINGS]
     ]
+    if "cpu" in forced and any("config" in each and "cpu" in each for each in entries.get("extra_cases", ()) if each):
+        warnings.append(f"Warning: --cpu takes the place of each site's own cpu in {path.name}.")
     options = {name: entries[name] for name in OPTIONS if name in entries}
     scenario = Scenario(path.stem, cases, text=text, overrides=overrides, path=path, warnings=warnings, **options)
     return replace(scenario, listed=listed_in(grids), parts=parts)

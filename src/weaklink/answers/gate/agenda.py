@@ -22,6 +22,8 @@ class Agenda:
     changes: dict[str, list[str]] = field(default_factory=dict)  # each, with the files that have it
     warnings: dict[str, list[str]] = field(default_factory=dict)  # likewise
     sources: dict[str, str] = field(default_factory=dict)  # of each changed setting
+    assumptions: dict[str, None] = field(default_factory=dict)  # in their order, each once
+    spoken_for: set[tuple[str, str]] = field(default_factory=set)  # each file and instance that has an entry
 
     @property
     def matchups(self) -> list[Matchup]:
@@ -39,7 +41,11 @@ class Heading:
 
     def settle(self, verdict: CaseVerdict) -> None:
         case, note = self._within(verdict.case), self._with_remark(verdict.note)
-        self.agenda.entries.append(replace(verdict, file=self.file, case=case, note=note))
+        self._add(replace(verdict, file=self.file, case=case, note=note))
+
+    def pass_if_silent(self) -> None:
+        if (self.file, self.instance) not in self.agenda.spoken_for:
+            self.settle(CaseVerdict(THE_CONFIG, PASS, "no change for the lab to test", about="config"))
 
     def removed(self) -> None:
         self.settle(CaseVerdict(THE_CONFIG, PASS, "removed", about="file"))
@@ -96,7 +102,11 @@ class Heading:
             self._for_the_lab(name, candidate, base, remark)
 
     def _for_the_lab(self, name: str, candidate: Entrant, base: Entrant | Result | None, remark: str) -> None:
-        self.agenda.entries.append(Matchup(self.file, self._within(name), candidate, base, self._with_remark(remark)))
+        self._add(Matchup(self.file, self._within(name), candidate, base, self._with_remark(remark)))
+
+    def _add(self, entry: Matchup | CaseVerdict) -> None:
+        self.agenda.entries.append(entry)
+        self.agenda.spoken_for.add((self.file, self.instance))
 
     def _with_remark(self, note: str) -> str:
         return "; ".join(filter(None, (self.remark, note)))

@@ -59,8 +59,9 @@ def is_idle(earlier: Instance, config: Config, instance: Instance) -> bool:
 
 def is_known(heading: Heading, before: Config | None, config: Config) -> bool:
     """Objects to missing includes and pasted characters. Returns whether there are settings to go on with."""
-    for line in (*config.gathered.warnings, *config.gathered.notes):
+    for line in config.gathered.warnings:
         heading.warn(line)
+    heading.agenda.assumptions |= dict.fromkeys(config.gathered.notes)
     if heading.object(objections.unknown_settings(before, config)):
         return False
     heading.object(objections.of_characters(before, config))

@@ -1,12 +1,14 @@
 """What a gate can tell from two configs alone."""
 
-from collections.abc import Collection, Iterable, Iterator, Sequence
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
+from pathlib import Path
 
 from weaklink.configs.comparison import unlisted_lines, untested_changes
 from weaklink.configs.config import Config
 from weaklink.configs.flaws import Flaw, flaws
 from weaklink.configs.offload import versions_with_offload
 from weaklink.errors import some_of
+from weaklink.reach import original, short_name
 from weaklink.results.verdict import FAILED, INCONCLUSIVE, REGRESSION, CaseVerdict
 from weaklink.scenario import framing
 from weaklink.scenario.case import Case
@@ -57,6 +59,17 @@ def of_changes(old: Config, new: Config, overridden: Sequence[str]) -> Iterator[
         yield untested(
             f"its {some_of(overridden)} changed, but the scenario or --set overrides that, so it is not tested"
         )
+
+
+def of_moved_client_files(old: Config, new: Config, renames: Mapping[Path, Path]) -> Iterator[CaseVerdict]:
+    """A missing client-config-dir stops nothing, unless its files have only gone where they are no longer read."""
+    if new.effect.has("client-config-dir") and old.gathered.for_clients and not new.gathered.for_clients:
+        were_read = set(map(original, old.gathered.paths)) - set(
+            map(original, (each.path for each in old.gathered.documents))
+        )
+        if moved := [now for now, before in renames.items() if before in were_read]:
+            folder = short_name(moved[0].parent)
+            yield untested(f"its clients' files have moved to {folder}, which its client-config-dir does not name")
 
 
 def of_offload(versions_before: Collection[str], new: Config) -> Iterator[CaseVerdict]:

@@ -96,6 +96,7 @@ class Inputs:
     changed: Sequence[str] = ()  # since then, of the files that were read
     renames: Mapping[Path, Path] = field(default_factory=dict)  # the earlier path, by today's
     warnings: Sequence[str] = ()
+    earlier_configs: Mapping[Path, Defaults] = field(default_factory=dict)  # of those that no base names
 
 
 @dataclass(frozen=True)

@@ -1,14 +1,17 @@
 """A stored run as a gate's base, and what it cannot say."""
 
+from collections.abc import Iterator
+
 from weaklink.answers.gate import instances, objections
 from weaklink.answers.gate.agenda import Heading, case_name
 from weaklink.answers.gate.sides import NEW, Entrant, Side
 from weaklink.answers.gate.variants import BUFFERS_UNTESTED, buffers_differ
 from weaklink.command_line import for_a_shell, without_option
-from weaklink.configs.config import whole
+from weaklink.configs.comparison import other_cipher_changes
+from weaklink.configs.config import Config, whole
 from weaklink.cpu.fingerprint import constants_fingerprint
 from weaklink.errors import InputError
-from weaklink.results.facts import WHOLE
+from weaklink.results.facts import WHOLE, ConfigFacts
 from weaklink.results.likeness import differing_profiles
 from weaklink.results.metrics import Metric
 from weaklink.results.result import Result
@@ -33,8 +36,9 @@ def add_against(heading: Heading, run: Run, side: Side) -> None:
     ]
     if not all(known):
         return
-    if config := whole(scenario.config):
-        heading.object(objections.of_offload(run.facts.offload_versions or (), config))
+    for part in scenario.parts:
+        if (config := whole(part.config)) and (stored := (run.facts.configs or {}).get(scenario.key_of(part))):
+            instances.of_site(heading, part).object(_against_stored_config(stored, config))
     if any(not row.case.emulated for row in rows):
         heading.warn("Figures for cpu: host move with the host's load, so a stored one is a weak base")
     cases = scenario.cases
@@ -51,6 +55,12 @@ def add_against(heading: Heading, run: Run, side: Side) -> None:
         else:
             heading.must_run(name, entrant, cases, "the base did not work" if row else NEW.why)
     heading.missing([rows[i].case for i in matching.only_first], matching.axes)
+
+
+def _against_stored_config(stored: ConfigFacts, config: Config) -> Iterator[CaseVerdict]:
+    yield from objections.of_offload(stored.offload_versions, config)
+    if other_cipher_changes(stored.offered_ciphers, config):
+        yield objections.untested("it offers other ciphers, which a far end may pick and the stored run did not try")
 
 
 def _why_it_cannot_judge(run: Run, row: Result | None, candidate: Entrant) -> str | None:

@@ -1,14 +1,24 @@
 """Goes through a gate's files, sites and instances. Each change ends on the agenda; none is passed over."""
 
-from collections.abc import Mapping
-from dataclasses import replace
-from pathlib import Path
+from dataclasses import dataclass, field, replace
 
 from weaklink.answers.gate import instances, objections, stored_base
 from weaklink.answers.gate.agenda import Agenda, Heading, case_name
 from weaklink.answers.gate.counterparts import paired_instances, paired_parts
+from weaklink.answers.gate.far_ends import KeptInstance, add_far_ends
 from weaklink.answers.gate.objections import THE_CONFIG
-from weaklink.answers.gate.sides import NEW, Entrant, Inputs, NoBase, Piece, Side, Terms, UnreadConfig, no_base_from
+from weaklink.answers.gate.sides import (
+    NEW,
+    Entrant,
+    GatedFile,
+    Inputs,
+    NoBase,
+    Piece,
+    Side,
+    Terms,
+    UnreadConfig,
+    no_base_from,
+)
 from weaklink.answers.gate.variants import overridden_settings, variants
 from weaklink.configs.config import Config, whole
 from weaklink.errors import InputError
@@ -20,74 +30,93 @@ from weaklink.scenario.parts import listed_in
 
 
 def agenda_for(inputs: Inputs, terms: Terms, *, builds_differ: bool) -> Agenda:
-    agenda = Agenda(terms, builds_differ)
+    agenda, walk = Agenda(terms, builds_differ), _Walk(inputs)
     for file in inputs.files:
+        walk.add_file(
+            Heading(agenda, file.name, f"renamed from {file.renamed_from}" if file.renamed_from else ""), file
+        )
+    add_far_ends(walk.ends)
+    for end in walk.ends:
+        end.heading.pass_if_silent()
+    places = {name: index for index, name in enumerate(dict.fromkeys(walk.files))}
+    agenda.entries.sort(key=lambda entry: places[entry.file])
+    return agenda
+
+
+@dataclass
+class _Walk:
+    inputs: Inputs
+    files: list[str] = field(default_factory=list)  # and sites, in their order
+    ends: list[KeptInstance] = field(default_factory=list)
+
+    def add_file(self, heading: Heading, file: GatedFile) -> None:
         side, base = file.candidate, file.base
-        heading = Heading(agenda, file.name, f"renamed from {file.renamed_from}" if file.renamed_from else "")
+        parts = [part for each in (side, base) if isinstance(each, Side) for part in each.scenario.parts]
+        self.files += [file.name, *(instances.of_site(heading, part).file for part in parts)]
         if side and isinstance(base, Side):
-            _add_parts(heading, base, side, inputs.renames)
+            self._add_parts(heading, base, side)
         elif side and isinstance(base, Run):
             stored_base.add_against(heading, base, side)
         elif side and isinstance(base, NoBase):
             for part in side.scenario.parts:
-                _add_alone(instances.of_site(heading, part), Piece(side, part), base)
+                self._add_without_base(instances.of_site(heading, part), Piece(side, part), base)
         elif isinstance(base, NoBase):
             heading.settle(CaseVerdict(THE_CONFIG, PASS if base.is_certain else INCONCLUSIVE, base.why, about="file"))
-    return agenda
 
+    def _add_parts(self, of_file: Heading, base: Side, side: Side) -> None:
+        for old, new in paired_parts(base.scenario, side.scenario, self.inputs.renames):
+            if old and new:
+                heading = instances.of_site(of_file, new)
+                if new.is_site and new.config and (earlier := self.inputs.renames.get(original(new.config.path))):
+                    heading = replace(heading, remark=f"renamed from {short_name(earlier)}")
+                self._add_pieces(heading, Piece(base, old), Piece(side, new))
+            elif new:
+                self._add_without_base(instances.of_site(of_file, new), Piece(side, new), NEW)
+            elif old and old.is_site and old.config and not original(old.config.path).exists():
+                instances.of_site(of_file, old).removed()
+            elif old:
+                instances.of_site(of_file, old).missing(old.cases, varying(case.settings() for case in old.cases))
 
-def _add_parts(of_file: Heading, base: Side, side: Side, renames: Mapping[Path, Path]) -> None:
-    for old, new in paired_parts(base.scenario, side.scenario, renames):
-        if old and new:
-            heading = instances.of_site(of_file, new)
-            if new.is_site and new.config and (earlier := renames.get(original(new.config.path))):
-                heading = replace(heading, remark=f"renamed from {short_name(earlier)}")
-            _add_pieces(heading, Piece(base, old), Piece(side, new))
-        elif new:
-            _add_alone(instances.of_site(of_file, new), Piece(side, new), NEW)
-        elif old and old.is_site and old.config and not original(old.config.path).exists():
-            instances.of_site(of_file, old).removed()
-        elif old:
-            instances.of_site(of_file, old).missing(old.cases, varying(case.settings() for case in old.cases))
+    def _add_without_base(self, heading: Heading, piece: Piece, why: NoBase) -> None:
+        """A config that is only new to the scenario is also held against its own earlier self."""
+        _add_alone(heading, piece, why)
+        if piece.part.config and (earlier := self.inputs.earlier_configs.get(piece.part.config.path)):
+            self._add_pieces(heading, piece.with_config(earlier), piece)
 
+    def _add_pieces(self, heading: Heading, old: Piece, new: Piece) -> None:
+        if isinstance(old.part.config, UnreadConfig):
+            _add_alone(heading, new, old.part.config.instead)
+        elif (before := whole(old.part.config)) and (after := whole(new.part.config)):
+            self._add_instances(heading, old, before, new, after)
+        elif instances.is_known_with_no_config_before(heading, new.part):
+            _add_cases(heading, old, new)
 
-def _add_pieces(heading: Heading, old: Piece, new: Piece) -> None:
-    if isinstance(old.part.config, UnreadConfig):
-        _add_alone(heading, new, old.part.config.instead)
-    elif (before := whole(old.part.config)) and (after := whole(new.part.config)):
-        _add_instances(heading, old, before, new, after)
-    elif instances.is_known_with_no_config_before(heading, new.part):
-        _add_cases(heading, old, new)
+    def _add_instances(self, of_file: Heading, old: Piece, before: Config, new: Piece, after: Config) -> None:
+        for earlier, instance in paired_instances(before, after):
+            heading = instances.of_instance(of_file, instance or earlier or after.instance, before, after)
+            if not instance:
+                heading.removed()
+                continue
+            is_idle = earlier and instances.is_idle(earlier, after, instance)
+            if is_idle or not (config := instances.read_or_object(heading, after, instance)):
+                continue
+            if not earlier:  # to the file, these are added lines
+                heading.object(objections.without_a_config_before(config))
+                _add_instance_alone(heading, new.with_config(config), NEW)
+                continue
+            try:
+                earlier_config = instances.with_instance(before, earlier)
+            except InputError as error:
+                _add_instance_alone(heading, new.with_config(config), no_base_from(error))
+            else:
+                self._add_configs(heading, old, earlier_config, new, config)
 
-
-def _add_instances(of_file: Heading, old: Piece, before: Config, new: Piece, after: Config) -> None:
-    for earlier, instance in paired_instances(before, after):
-        heading = instances.of_instance(of_file, instance or earlier or after.instance, before, after)
-        if not instance:
-            heading.removed()
-            continue
-        is_idle = earlier and instances.is_idle(earlier, after, instance)
-        if is_idle or not (config := instances.read_or_object(heading, after, instance)):
-            continue
-        if not earlier:  # to the file, these are added lines
-            heading.object(objections.without_a_config_before(config))
-            _add_instance_alone(heading, new.with_config(config), NEW)
-            continue
-        try:
-            earlier_config = instances.with_instance(before, earlier)
-        except InputError as error:
-            _add_instance_alone(heading, new.with_config(config), no_base_from(error))
-        else:
-            _add_configs(heading, old, earlier_config, new, config)
-
-
-def _add_configs(heading: Heading, old: Piece, before: Config, new: Piece, after: Config) -> None:
-    count = len(heading.agenda.entries)
-    if instances.is_known(heading, before, after):
-        heading.object(objections.of_changes(before, after, overridden_settings(before, after, old.part, new.part)))
-        _add_cases(heading, old.with_config(before), new.with_config(after))
-    if len(heading.agenda.entries) == count:
-        heading.settle(CaseVerdict(THE_CONFIG, PASS, "no change for the lab to test", about="config"))
+    def _add_configs(self, heading: Heading, old: Piece, before: Config, new: Piece, after: Config) -> None:
+        if instances.is_known(heading, before, after):
+            heading.object(objections.of_changes(before, after, overridden_settings(before, after, old.part, new.part)))
+            heading.object(objections.of_moved_client_files(before, after, self.inputs.renames))
+            _add_cases(heading, old.with_config(before), new.with_config(after))
+            self.ends.append(KeptInstance(heading, before, after, new))
 
 
 def _add_cases(heading: Heading, old: Piece, new: Piece) -> None:

@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Iterator, Sequence
+from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
 
@@ -19,11 +20,10 @@ from weaklink.results.folder import is_run
 from weaklink.results.store import read_run
 from weaklink.scenario.overrides import Overrides
 
+_ENDINGS = (".conf", ".ovpn", ".nmconnection", ".yaml", ".yml")
 _NO_BASE = NoBase("there is no base")
-_NOT_CHECKED_OUT = (
-    "it is not checked out, so it was not read. Run `git submodule update --init --recursive`, "
-    "or add it to the sparse checkout"
-)
+_CHECK_OUT = "Run `git submodule update --init --recursive`; on GitHub, check out with `submodules: recursive`"
+_NOT_CHECKED_OUT = f"it is not checked out, so it was not read. {_CHECK_OUT}. Or widen the sparse checkout"
 
 
 def named_sides(base: str, candidate: str, overrides: Overrides) -> Inputs:
@@ -56,12 +56,30 @@ def against_commit(commit: Commit, names: Sequence[str], overrides: Overrides) -
     files = [_with_its_base(commit, path, side, overrides) for path, side in sides.items()]
     gone = [path for path in paths if not path.exists()]
     files += [_gone(commit, path) for path in dict.fromkeys([*gone, *patterns.removed_beside(paths, commit)])]
-    files += _changed_out_of_sight(commit, names)
+    configs = [config for side in sides.values() for part in side.scenario.parts if (config := whole(part.config))]
+    lacks_a_file = any(config.gathered.missing or config.gathered.warnings for config in configs)
+    files += _changed_out_of_sight(commit, names, is_anything_missing=lacks_a_file)
+    if lacks_a_file and (empty := [_name(path) for path in commit.not_checked_out if path.is_dir()]):
+        warnings.append(
+            f"What is not found may be in a submodule that is not checked out: {some_of(empty)}. {_CHECK_OUT}."
+        )
     both = [side for file in files for side in (file.candidate, file.base) if isinstance(side, Side)]
     read = dict.fromkeys(original(path) for side in both for path in side.paths)
     changed = [_name(path) for path in read if path.is_relative_to(commit.top) and commit.has_changed(path)]
-    has_sites = any(part.is_site for side in both for part in side.scenario.parts)
-    return Inputs(files, commit.name, changed, commit.renames if has_sites else {}, warnings)
+    return Inputs(files, commit.name, changed, commit.renames, warnings, dict(_earlier_configs(commit, files)))
+
+
+def _earlier_configs(commit: Commit, files: Sequence[GatedFile]) -> Iterator[tuple[Path, Config]]:
+    """Yields the commit's version of each changed config that a scenario names now, and did not then."""
+    for file in (file for file in files if file.candidate):
+        assert file.candidate
+        named = set(map(original, file.base.paths)) if isinstance(file.base, Side) else set()
+        for config in filter(None, (whole(part.config) for part in file.candidate.scenario.parts)):
+            earlier = commit.renames.get(path := original(config.path), path)
+            is_newly_named = earlier not in named and config.path != file.candidate.paths[0]
+            if is_newly_named and any(commit.has_changed(original(each)) for each in config.gathered.paths):
+                with suppress(InputError):  # then it is new, or was broken
+                    yield config.path, config_of(read_document(commit.then(earlier)))
 
 
 def _refuse_a_run(name: str) -> None:
@@ -118,7 +136,8 @@ def _sides(paths: Sequence[Path], overrides: Overrides) -> tuple[dict[Path, Side
     included = {each.resolve() for side in sides.values() for each in side.paths[1:]}
     pieces = [path for path in paths if path.resolve() in included and (path in errors or _has_no_keys(sides[path]))]
     if unread := [error for path, error in errors.items() if path not in pieces]:
-        raise unread[0]
+        is_foreign = paths[1:] and next(iter(path for path in errors if path not in pieces)).suffix not in _ENDINGS
+        raise InputError(f"{unread[0]} If a pattern matched it by mistake, narrow that.") if is_foreign else unread[0]
     warnings = [f"Judged only as part of the files that name them: {some_of(list(map(_name, pieces)))}."]
     return {path: side for path, side in sides.items() if path not in pieces}, warnings if pieces else []
 
@@ -171,10 +190,10 @@ def _gone(commit: Commit, path: Path) -> GatedFile:
     return GatedFile(_name(path), None, NoBase(_NOT_CHECKED_OUT, is_certain=False))
 
 
-def _changed_out_of_sight(commit: Commit, names: Sequence[str]) -> Iterator[GatedFile]:
-    """Yields the empty submodules that have changed, where a pattern might have found a file."""
-    if wanted := [name for name in names if patterns.is_pattern(name)]:
-        for folder, held in commit.not_checked_out.items():
-            has_changed = folder.is_dir() and held != commit.submodules.get(folder)
-            if has_changed and any(patterns.may_reach_into(pattern, folder) for pattern in wanted):
-                yield GatedFile(_name(folder), None, NoBase(_NOT_CHECKED_OUT, is_certain=False))
+def _changed_out_of_sight(commit: Commit, names: Sequence[str], *, is_anything_missing: bool) -> Iterator[GatedFile]:
+    """Yields the empty submodules that have changed, where a pattern or a config might have found a file."""
+    wanted = [name for name in names if patterns.is_pattern(name)]
+    for folder, held in commit.not_checked_out.items():
+        has_changed = folder.is_dir() and held != commit.submodules.get(folder)
+        if has_changed and (is_anything_missing or any(patterns.may_reach_into(each, folder) for each in wanted)):
+            yield GatedFile(_name(folder), None, NoBase(_NOT_CHECKED_OUT, is_certain=False))

@@ -98,5 +98,13 @@ def _result(agenda: Agenda, verdicts: Mapping[int, CaseVerdict], inputs: Inputs,
     warnings = [*inputs.warnings, *(f"{line}." for line in lines(agenda.warnings))]
     changes, metric = list(lines(agenda.changes)), terms.metric.column
     return GateResult(
-        terms.threshold_percent, cases, changes, warnings, agenda.sources, metric, inputs.commit, inputs.changed
+        terms.threshold_percent,
+        cases,
+        changes,
+        warnings,
+        agenda.sources,
+        metric,
+        inputs.commit,
+        inputs.changed,
+        list(agenda.assumptions),
     )
