@@ -86,7 +86,8 @@ def gate_table(gate: GateResult) -> Table:
     order, metric = [*EXIT_CODES, SKIPPED], parse_metric(gate.metric)
     footnotes: dict[str, int] = {}
     rows = []
-    for case in sorted(gate.cases, key=lambda case: order.index(case.verdict)):
+    # Within each verdict, the files of which there is least to say come last.
+    for case in sorted(gate.cases, key=lambda case: (order.index(case.verdict), case.about == "config")):
         if len(note := _note(case)) > _LONGEST_NOTE_IN_A_ROW:
             note = f"[{footnotes.setdefault(note, len(footnotes) + 1)}]"
         figures = map(number, (case.base_mbit_s, case.mbit_s, case.base_value, case.value))

@@ -45,7 +45,7 @@ class Heading:
 
     def pass_if_silent(self) -> None:
         if (self.file, self.instance) not in self.agenda.spoken_for:
-            self.settle(CaseVerdict(THE_CONFIG, PASS, "no change for the lab to test", about="config"))
+            self.settle(CaseVerdict(THE_CONFIG, PASS, "no change to test", about="file" if self.remark else "config"))
 
     def removed(self) -> None:
         self.settle(CaseVerdict(THE_CONFIG, PASS, "removed", about="file"))
