@@ -181,6 +181,12 @@ def test_a_stored_base_knows_its_configs_offload_and_ciphers(text, line, code, n
     assert any(note in case["note"] for case in gate(StandIn(), "out", text, "--threshold=30", expect=code)["cases"])
 
 
+def test_a_stored_base_that_knows_no_config_cannot_vouch_for_offload():
+    measured(StandIn(), CASE + "repeats: 3")
+    Path("a.conf").write_text("client\ndev tun\ndisable-dco\n")
+    assert "offload" in gate(StandIn(), "out", CASE + "config: a.conf", "--threshold=30", expect=4)["cases"][0]["note"]
+
+
 def test_a_busy_host_gives_no_verdict():
     (case,) = gate(StandIn(lambda *_: BUSY), CASE, CASE, "--budget", "20s", expect=3)["cases"]
     assert "too busy" in case["note"]

@@ -21,6 +21,8 @@ from weaklink.scenario.cpu_names import catalogue_files
 from weaklink.scenario.feasibility import why_impossible
 from weaklink.scenario.load import Scenario
 
+_HIDDEN_FROM_SETTINGS = ("disable-dco", "topology", "allow-compression", "cipher", "data-ciphers-fallback")
+
 
 def check_usable(run: Run, metric: Metric, *, has_base_build: bool) -> None:
     if has_base_build or run.facts.kind == "crypto" or not run.rows:
@@ -37,7 +39,8 @@ def add_against(heading: Heading, run: Run, side: Side) -> None:
     if not all(known):
         return
     for part in scenario.parts:
-        if (config := whole(part.config)) and (stored := (run.facts.configs or {}).get(scenario.key_of(part))):
+        if config := whole(part.config):
+            stored = (run.facts.configs or {}).get(scenario.key_of(part))
             instances.of_site(heading, part).object(_against_stored_config(stored, config))
     if any(not row.case.emulated for row in rows):
         heading.warn("Figures for cpu: host move with the host's load, so a stored one is a weak base")
@@ -57,7 +60,16 @@ def add_against(heading: Heading, run: Run, side: Side) -> None:
     heading.missing([rows[i].case for i in matching.only_first], matching.axes)
 
 
-def _against_stored_config(stored: ConfigFacts, config: Config) -> Iterator[CaseVerdict]:
+def _against_stored_config(stored: ConfigFacts | None, config: Config) -> Iterator[CaseVerdict]:
+    if not stored:
+        # Other causes show in the settings, which are compared.
+        if causes := [
+            each for each in config.offload_blockers if each.directive in _HIDDEN_FROM_SETTINGS and each.line
+        ]:
+            yield objections.untested(
+                f"the stored run does not say whether it had kernel offload, and this has none: {causes[0]}"
+            )
+        return
     yield from objections.of_offload(stored.offload_versions, config)
     if other_cipher_changes(stored.offered_ciphers, config):
         yield objections.untested("it offers other ciphers, which a far end may pick and the stored run did not try")
