@@ -148,7 +148,7 @@ def test_a_sparse_checkout_removes_nothing(repository):
 
 
 def test_a_submodule_is_compared_too(repository, monkeypatch):
-    shared = Repository("../shared")
+    shared = Repository("../submodule")
     shared.commit({"tuning.conf": TUNING, "hub.conf": "client\ndev tun\nconfig tuning.conf\n"})
     repository.git("rm", "-r", "shared")
     repository.git("submodule", "add", f"file://{shared.folder}", "shared")
