@@ -264,3 +264,71 @@ def test_each_folder_has_its_own_profile(repository):
         )
     shutil.copy("b/box.yaml", "a/box.yaml")
     assert verdicts(gate("*/s.yaml", cpu=None, expect=1)) == {"a/s.yaml": "regression", "b/s.yaml": "pass"}
+
+
+BOTH = "data-ciphers CHACHA20-POLY1305:AES-256-GCM\n"
+HUB_AND_SITE = """extra_cases:
+  - {config: sites/01.conf, cpu: pi3b-plus, link_rate: 500mbit}
+  - {config: hub.conf, cpu: n100, link_rate: 100mbit}
+"""
+
+
+@pytest.fixture
+def fleet(repository):
+    """With a default server the site would run AES. Its hub picks ChaCha20."""
+    repository.commit({"hub.conf": HUB + BOTH, "shared/tuning.conf": BOTH, "fleet.yaml": HUB_AND_SITE})
+    return repository
+
+
+@pytest.mark.parametrize(
+    ("change", "verdict"),
+    [
+        ({"fleet.yaml": HUB_AND_SITE.replace("pi3b-plus", "gx-412tc")}, "regression"),
+        ({"fleet.yaml": HUB_AND_SITE.replace("500mbit", "100mbit")}, "regression"),
+        ({"sites/01.conf": site(1, "tun-mtu 1499")}, "pass"),
+    ],
+)
+def test_a_sites_own_change_is_measured_with_its_hubs_cipher(fleet, change, verdict):
+    fleet.write(change)
+    result = gate("fleet.yaml", cpu=None, expect=(0, 1), labs=(labs := StandIn()))
+    assert (verdicts(result)["sites/01.conf"], {plan.case.cipher[:6] for plan in labs.plans}) == (verdict, {"CHACHA"})
+
+
+def test_a_site_without_a_base_runs_as_its_hub_has_it(fleet):
+    fleet.write({"hub.conf": HUB + BOTH + "mssfix 600"})
+    weaklink("gate", "--no-base", "fleet.yaml", labs=(labs := StandIn()))
+    ran = {(plan.case.cipher, str(plan.case.mssfix)) for plan in labs.plans if plan.case.cpu == "pi3b-plus"}
+    assert ran == {("CHACHA20-POLY1305", "600")}
+
+
+def test_a_limit_above_the_hubs_changes_nothing(fleet):
+    fleet.commit({"hub.conf": HUB + BOTH + "mssfix 600"})
+    fleet.write({"sites/01.conf": site(1, "mssfix 1200")})
+    gate("fleet.yaml", cpu=None, expect=0, labs=(labs := StandIn()))
+    assert not labs.started
+
+
+def test_a_clients_new_offer_is_still_tried_with_a_server_that_takes_it(fleet):
+    fleet.commit({"shared/tuning.conf": TUNING})
+    fleet.write({"shared/tuning.conf": BOTH})
+    assert "a server that prefers AES-256-GCM" in note_on(gate("fleet.yaml", cpu=None, expect=1), "sites/01.conf")
+
+
+def test_a_hub_that_leaves_its_port_is_still_judged(fleet):
+    fleet.write({"hub.conf": HUB + "port 443\n" + SLOWER})
+    result = gate("fleet.yaml", cpu=None, expect=1)
+    assert (verdicts(result)["sites/01.conf"], "no longer that of hub.conf" in str(result["warnings"])) == (
+        "regression",
+        True,
+    )
+
+
+def test_a_new_site_that_does_not_fit_its_hub_is_named(fleet):
+    fleet.write({"sites/new.conf": site(1, "proto tcp")})
+    assert "cannot connect: one uses UDP" in str(gate("hub.conf", "sites/*.conf", expect=0)["warnings"])
+
+
+def test_a_hub_that_joins_the_list_is_judged_on_its_clients(fleet):
+    fleet.commit({"fleet.yaml": HUB_AND_SITE.rsplit("  -", 1)[0]})
+    fleet.write({"fleet.yaml": HUB_AND_SITE, "hub.conf": HUB + SLOWER})
+    assert verdicts(gate("fleet.yaml", cpu=None, expect=1))["sites/01.conf"] == "regression"

@@ -180,14 +180,17 @@ def _more_tcp(old: Config, new: Config) -> Iterator[Unlisted]:
         yield Unlisted("more connections over TCP", None, short_name(new.path))
 
 
-def other_cipher_changes(before: Sequence[str], new: Config) -> dict[tuple[str, str], str]:
+def other_cipher_changes(
+    before: Sequence[str], new: Config, tried: tuple[object, object] | None = None
+) -> dict[tuple[str, str], str]:
     """Returns the old and the new cipher, wherever they differ with another far end than the usual; and that end.
 
-    `before` are the ciphers that the old config offered.
+    `before` are the ciphers that the old config offered. `tried` is the pair that is measured, if not the usual one.
     """
     if not (before and (after := new.effect.negotiable)):
         return {}
     usual_before, usual_after = (usual_cipher(each, new.side) for each in (before, after))
+    tried = tried or (usual_before, usual_after)
     found: dict[tuple[str, str], str] = {}
     if new.side == "client":  # the server picks, by its own order
         found |= {(lost, usual_after): f"a server that prefers {lost}" for lost in before if lost not in after}
@@ -197,7 +200,7 @@ def other_cipher_changes(before: Sequence[str], new: Config) -> dict[tuple[str, 
             picked = [next((cipher for cipher in listed if cipher in offers), "") for listed in (before, after)]
             if all(picked):
                 found.setdefault((picked[0], picked[1]), f"a client with OpenVPN {version}'s defaults")
-    return {pair: end for pair, end in found.items() if pair[0] != pair[1] and pair != (usual_before, usual_after)}
+    return {pair: end for pair, end in found.items() if pair[0] != pair[1] and pair != tried}
 
 
 def _place(directive: Directive, path: Path) -> str:

@@ -1,52 +1,67 @@
-"""What a change to a server does to the clients that are gated with it, and the other way round.
+"""What a server decides for the clients that are gated with it: the cipher, and the packets' size.
 
-No host is ever looked up. A client is taken to be a server's if its port matches, and the two fitted in the base.
+No host is ever looked up. A client is taken to be a server's if its port matches, and the two fit.
 """
 
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
 
 from weaklink.answers.gate import objections
-from weaklink.answers.gate.agenda import Heading, case_name
-from weaklink.answers.gate.sides import Entrant, Piece
-from weaklink.answers.gate.variants import with_cipher
+from weaklink.answers.gate.agenda import Heading
 from weaklink.configs.config import Config
 from weaklink.scenario import framing
-from weaklink.scenario.case import Case, varying
-from weaklink.scenario.parts import Part
+from weaklink.scenario.case import HOST, Case, Value
 
 _DEFAULT_PORT = "1194"
 _BINDING_BOTH_ENDS = ("tun_mtu", "mssfix")
 
 
-@dataclass(frozen=True)
-class KeptInstance:
-    """An instance that both sides of the gate have."""
+@dataclass(frozen=True, eq=False)
+class Endpoint:
+    """One instance of a config. Where it has no base, `before` is `after`."""
 
     heading: Heading
     before: Config
     after: Config
-    piece: Piece  # the candidate's
 
 
-def add_far_ends(ends: Sequence[KeptInstance]) -> None:
-    running = [each for each in ends if each.after.instance.is_enabled or each.after is each.piece.part.config]
-    servers = [each for each in running if each.before.side == each.after.side == "server"]
-    for client in (each for each in running if each.before.side == each.after.side == "client"):
-        own = [each for each in servers if _shares_a_port(client, each) and not _misfit(client.before, each.before)]
-        for server in (fitting := [each for each in own if not _misfit(client.after, each.after)]):
-            _add_as_served(client, server)
-        if own and not fitting:
-            misfit = _misfit(client.after, own[0].after)
-            note = (
-                f"if it is a client of {own[0].heading.file}, as its port suggests, it can no longer connect: {misfit}"
-            )
-            client.heading.object([objections.untested(note)])
+def connected(end: Endpoint, servers: Sequence[Endpoint]) -> Iterator[Endpoint]:
+    """Yields it with the settings that each of its servers gives it; or as it is, if it has none."""
+    earlier = [each for each in servers if _serves(each.before, end.before)]
+    now = [each for each in servers if _serves(each.after, end.after)] or _after_losing_all(end, earlier, servers)
+    for server in now:
+        was = server.before if server in earlier else earlier[0].before if earlier else server.after
+        remark = "; ".join(filter(None, (end.heading.remark, f"taken for a client of {server.heading.file}")))
+        yield Endpoint(
+            replace(end.heading, remark=remark), _as_served(end.before, was), _as_served(end.after, server.after)
+        )
+    if not now:
+        yield end
 
 
-def _shares_a_port(client: KeptInstance, server: KeptInstance) -> bool:
-    sides = ((client.before, server.before), (client.after, server.after))
-    return all(_ports(one, "remote", "rport") & _ports(other, "local", "lport") for one, other in sides)
+def _after_losing_all(client: Endpoint, earlier: Sequence[Endpoint], servers: Sequence[Endpoint]) -> list[Endpoint]:
+    """Says why no server takes a client. Returns those that still would, if a router forwards its port."""
+    heading = client.heading
+    if at_its_port := [each for each in (earlier or servers) if _is_at_port_of(each.after, client.after)]:
+        guess = f"a client of {at_its_port[0].heading.file}, as its port suggests"
+        misfit = _misfit(client.after, at_its_port[0].after)
+        if earlier:
+            heading.object([objections.untested(f"if it is {guess}, it can no longer connect: {misfit}")])
+        else:
+            heading.warn(f"If it is {guess}, it cannot connect: {misfit}")
+        return []
+    for each in earlier:
+        heading.warn(f"Its port is no longer that of {each.heading.file}")
+    return [each for each in earlier if not _misfit(client.after, each.after)]
+
+
+def _serves(server: Config, client: Config) -> bool:
+    return _is_at_port_of(server, client) and not _misfit(client, server)
+
+
+def _is_at_port_of(server: Config, client: Config) -> bool:
+    are_two_ends = (server.side, client.side) == ("server", "client")
+    return are_two_ends and bool(_ports(client, "remote", "rport") & _ports(server, "local", "lport"))
 
 
 def _ports(config: Config, address_line: str, port_line: str) -> set[str]:
@@ -69,23 +84,12 @@ def _negotiated(client: Config, server: Config) -> str | None:
     return next((cipher for cipher in server.effect.offered_ciphers() if cipher in offered), None)
 
 
-def _add_as_served(client: KeptInstance, server: KeptInstance) -> None:
-    """Measures on the client's box and line what the server decides for both: the cipher, and the packets' size."""
-    side, part = client.piece.side, client.piece.with_config(client.after).part
-    cases = [case for case in part.cases if case.tunnels]
-    axes = varying(case.settings() for case in cases)
-    for case in cases:
-        base = _as_served(case, part, client.before, server.before)
-        candidate = _as_served(case, part, client.after, server.after)
-        if base != candidate:
-            name = f"{case_name(candidate, axes)}, with {server.heading.file}"
-            remark = f"taken for a client of {server.heading.file}"
-            client.heading.must_keep_up(name, Entrant(side, candidate), Entrant(side, base), cases, remark)
+def _as_served(client: Config, server: Config) -> Config:
+    settings = client.settings | {"cipher": _negotiated(client, server) or client.settings["cipher"]}
+    for name in (name for name in _BINDING_BOTH_ENDS if name in server.settings):
+        settings = min(settings, settings | {name: server.settings[name]}, key=_packet_bytes)
+    return replace(client, settings=settings)
 
 
-def _as_served(case: Case, part: Part, client: Config, server: Config) -> Case:
-    if not part.sets("cipher"):
-        case = with_cipher(case, str(_negotiated(client, server)), part)
-    for name in (name for name in _BINDING_BOTH_ENDS if name in server.settings and not part.sets(name)):
-        case = min(case, case.but(**{name: server.settings[name]}), key=framing.tcp_packet_bytes)
-    return case
+def _packet_bytes(settings: dict[str, Value]) -> int:
+    return framing.tcp_packet_bytes(Case.from_settings({"cpu": HOST, **settings}))

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field, replace
 from weaklink.answers.gate import instances, objections, stored_base
 from weaklink.answers.gate.agenda import Agenda, Heading, case_name
 from weaklink.answers.gate.counterparts import paired_instances, paired_parts
-from weaklink.answers.gate.far_ends import KeptInstance, add_far_ends
+from weaklink.answers.gate.far_ends import Endpoint, connected
 from weaklink.answers.gate.objections import THE_CONFIG
 from weaklink.answers.gate.sides import (
     NEW,
@@ -35,19 +35,43 @@ def agenda_for(inputs: Inputs, terms: Terms, *, builds_differ: bool) -> Agenda:
         walk.add_file(
             Heading(agenda, file.name, f"renamed from {file.renamed_from}" if file.renamed_from else ""), file
         )
-    add_far_ends(walk.ends)
-    for end in walk.ends:
-        end.heading.pass_if_silent()
+    walk.add_waiting()
     places = {name: index for index, name in enumerate(dict.fromkeys(walk.files))}
     agenda.entries.sort(key=lambda entry: places[entry.file])
     return agenda
+
+
+@dataclass(frozen=True)
+class _Waiting:
+    """An instance's cases depend on its server, which may be in a later file."""
+
+    end: Endpoint
+    old: Piece | NoBase
+    new: Piece
+
+    @property
+    def is_running(self) -> bool:
+        return self.end.after.instance.is_enabled or self.end.after is self.new.part.config
 
 
 @dataclass
 class _Walk:
     inputs: Inputs
     files: list[str] = field(default_factory=list)  # and sites, in their order
-    ends: list[KeptInstance] = field(default_factory=list)
+    waiting: list[_Waiting] = field(default_factory=list)
+
+    def add_waiting(self) -> None:
+        running = {
+            (each.end.heading.file, each.end.heading.instance): each.end for each in self.waiting if each.is_running
+        }
+        servers = [end for end in running.values() if "server" in (end.before.side, end.after.side)]
+        for each in self.waiting:
+            for end in connected(each.end, servers if each.is_running else []):
+                if isinstance(each.old, Piece):
+                    _add_cases(end.heading, each.old.with_config(end.before), each.new.with_config(end.after))
+                else:
+                    _add_to_run(end.heading, each.new.with_config(end.after), each.old)
+            each.end.heading.pass_if_silent()
 
     def add_file(self, heading: Heading, file: GatedFile) -> None:
         side, base = file.candidate, file.base
@@ -79,13 +103,13 @@ class _Walk:
 
     def _add_without_base(self, heading: Heading, piece: Piece, why: NoBase) -> None:
         """A config that is only new to the scenario is also held against its own earlier self."""
-        _add_alone(heading, piece, why)
+        self._add_alone(heading, piece, why)
         if piece.part.config and (earlier := self.inputs.earlier_configs.get(piece.part.config.path)):
             self._add_pieces(heading, piece.with_config(earlier), piece)
 
     def _add_pieces(self, heading: Heading, old: Piece, new: Piece) -> None:
         if isinstance(old.part.config, UnreadConfig):
-            _add_alone(heading, new, old.part.config.instead)
+            self._add_alone(heading, new, old.part.config.instead)
         elif (before := whole(old.part.config)) and (after := whole(new.part.config)):
             self._add_instances(heading, old, before, new, after)
         elif instances.is_known_with_no_config_before(heading, new.part):
@@ -102,12 +126,12 @@ class _Walk:
                 continue
             if not earlier:  # to the file, these are added lines
                 heading.object(objections.without_a_config_before(config))
-                _add_instance_alone(heading, new.with_config(config), NEW)
+                self._add_instance_alone(heading, new, config, NEW)
                 continue
             try:
                 earlier_config = instances.with_instance(before, earlier)
             except InputError as error:
-                _add_instance_alone(heading, new.with_config(config), no_base_from(error))
+                self._add_instance_alone(heading, new, config, no_base_from(error))
             else:
                 self._add_configs(heading, old, earlier_config, new, config)
 
@@ -115,8 +139,23 @@ class _Walk:
         if instances.is_known(heading, before, after):
             heading.object(objections.of_changes(before, after, overridden_settings(before, after, old.part, new.part)))
             heading.object(objections.of_moved_client_files(before, after, self.inputs.renames))
-            _add_cases(heading, old.with_config(before), new.with_config(after))
-            self.ends.append(KeptInstance(heading, before, after, new))
+            self.waiting.append(_Waiting(Endpoint(heading, before, after), old, new))
+
+    def _add_alone(self, of_file: Heading, piece: Piece, why: NoBase) -> None:
+        if not piece.part.config and _may_only_run(of_file, why):
+            _add_to_run(of_file, piece, why)
+        for heading, config in instances.running(of_file, piece.part):
+            if lines := objections.untried_lines(config):
+                heading.warn(f"These may affect speed, and were not tested: {lines}")
+            self._add_instance_alone(heading, piece, config, why)
+
+    def _add_instance_alone(self, heading: Heading, piece: Piece, config: Config, why: NoBase) -> None:
+        if instances.is_known(heading, None, config) and _may_only_run(heading, why):
+            self.waiting.append(_Waiting(Endpoint(heading, config, config), why, piece))
+
+
+def _may_only_run(heading: Heading, why: NoBase) -> bool:
+    return why.is_certain or not heading.object([objections.untested(why.why)])
 
 
 def _add_cases(heading: Heading, old: Piece, new: Piece) -> None:
@@ -138,20 +177,7 @@ def _add_cases(heading: Heading, old: Piece, new: Piece) -> None:
     heading.missing([before[i] for i in matching.only_first], matching.axes)
 
 
-def _add_alone(of_file: Heading, piece: Piece, why: NoBase) -> None:
-    if not piece.part.config:
-        _add_instance_alone(of_file, piece, why)
-    for heading, config in instances.running(of_file, piece.part):
-        if lines := objections.untried_lines(config):
-            heading.warn(f"These may affect speed, and were not tested: {lines}")
-        _add_instance_alone(heading, piece.with_config(config), why)
-
-
-def _add_instance_alone(heading: Heading, piece: Piece, why: NoBase) -> None:
-    if (config := whole(piece.part.config)) and not instances.is_known(heading, None, config):
-        return
-    if not why.is_certain and heading.object([objections.untested(why.why)]):
-        return
+def _add_to_run(heading: Heading, piece: Piece, why: NoBase) -> None:
     cases, reason = piece.part.cases, why.why if why.is_certain else "its base is unknown"
     axes = varying(case.settings() for case in cases)
     for case in cases:

@@ -39,8 +39,9 @@ def variants(old: Part, base: Case, new: Part, candidate: Case, *, only_settings
         yield as_given
     before, after = whole(old.config), whole(new.config)
     if before and after and candidate.tunnels and not new.sets("cipher"):
-        for (lost, cipher), far_end in other_cipher_changes(before.effect.negotiable, after).items():
-            cases = with_cipher(base, lost, old), with_cipher(candidate, cipher, new)
+        tried = base.cipher, candidate.cipher
+        for (lost, cipher), far_end in other_cipher_changes(before.effect.negotiable, after, tried).items():
+            cases = _with_cipher(base, lost, old), _with_cipher(candidate, cipher, new)
             yield Variant(*cases, f", against {lost}", f"with {far_end}", f"cipher, with {far_end}: {lost} → {cipher}")
 
 
@@ -51,7 +52,7 @@ def buffers_differ(base: Case, candidate: Case) -> bool:
     return bool(is_loaded and not has_delay) and (base.sndbuf, base.rcvbuf) != (candidate.sndbuf, candidate.rcvbuf)
 
 
-def with_cipher(case: Case, cipher: str, part: Part) -> Case:
+def _with_cipher(case: Case, cipher: str, part: Part) -> Case:
     return case.but(cipher=cipher, auth=case.auth or part.grids[0]["auth"][0]).normalised()
 
 
