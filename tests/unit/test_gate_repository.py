@@ -332,3 +332,33 @@ def test_a_hub_that_joins_the_list_is_judged_on_its_clients(fleet):
     fleet.commit({"fleet.yaml": HUB_AND_SITE.rsplit("  -", 1)[0]})
     fleet.write({"fleet.yaml": HUB_AND_SITE, "hub.conf": HUB + SLOWER})
     assert verdicts(gate("fleet.yaml", cpu=None, expect=1))["sites/01.conf"] == "regression"
+
+
+def against_stored(scenario, change, repository, *, expect):
+    weaklink("run", scenario, "--set=repeats=8", "--out=../stored", labs=StandIn())
+    repository.write(change)
+    labs = StandIn(cost=lambda case, _: 1.5 if case.mssfix else 1)
+    return json.loads(weaklink("gate", "../stored", scenario, "--json", expect=expect, labs=labs).stdout)
+
+
+ALIKE = "extra_cases:\n" + "".join(f"  - {{config: sites/0{each}.conf, cpu: pi4}}\n" for each in range(3))
+
+
+@pytest.mark.parametrize(
+    "change", [{"sites/00.conf": site(0, "mssfix 600")}, {"sites.yaml": ALIKE.replace("pi4", "mt7621", 1)}]
+)
+def test_a_stored_site_is_held_against_its_own_row_though_others_share_it(repository, change):
+    repository.commit({"sites.yaml": ALIKE, "sites/02.conf": site(2, "mssfix 600")})
+    found = verdicts(against_stored("sites.yaml", change, repository, expect=1))
+    assert (found["sites/00.conf"], found["sites/01.conf"], len(found)) == ("regression", "pass", 3)
+
+
+@pytest.mark.parametrize("hub", [HUB + BOTH, HUB + "data-ciphers AES-256-GCM:CHACHA20-POLY1305"])
+def test_a_stored_run_cannot_judge_what_a_hub_decides(fleet, hub):
+    result = against_stored("fleet.yaml", {"hub.conf": hub}, fleet, expect=4)
+    assert ("Use --base-ref" in note_on(result, "sites/01.conf"), "missing" in str(result)) == (True, False)
+
+
+def test_a_stored_run_can_where_the_hub_changes_nothing(fleet):
+    fleet.commit({"shared/tuning.conf": TUNING})
+    assert set(verdicts(against_stored("fleet.yaml", {}, fleet, expect=0))) == {"hub.conf", "sites/01.conf"}

@@ -11,6 +11,7 @@ from weaklink.results.advice import BoxAdvice
 from weaklink.results.buying import BuyersAdvice
 from weaklink.results.class_model import ClassModel, FitError, ModelScore
 from weaklink.results.verdict import GateResult
+from weaklink.scenario.case import Value
 from weaklink.tools.host_facts import Build, HostFacts, Tools
 
 Kind = Literal["scenario", "validation", "gate", "advice", "crypto", "model-fit", "model-validate"]
@@ -39,6 +40,7 @@ class ConfigFacts:
 
     offload_versions: list[str]  # of OpenVPN, under which it can use DCO
     offered_ciphers: list[str]
+    site_cases: Sequence[dict[str, Value]] = ()  # since sites with the same settings share a row
 
 
 @dataclass(frozen=True)

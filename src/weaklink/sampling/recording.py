@@ -216,7 +216,9 @@ def _first_facts(scenario: Scenario, options: RunOptions, catalogue: Catalogue) 
     payloads = {name: each.digest for name, each in catalogue.payloads.items() if name in scenario.files}
     configs = {
         scenario.key_of(part): ConfigFacts(
-            sorted(versions_with_offload(config.offload_blockers)), config.effect.negotiable
+            sorted(versions_with_offload(config.offload_blockers)),
+            config.effect.negotiable,
+            [case.settings() for case in part.cases] if part.is_site else [],
         )
         for part in scenario.parts
         if (config := whole(part.config))

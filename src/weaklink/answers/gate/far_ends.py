@@ -27,8 +27,8 @@ class Endpoint:
 
 def connected(end: Endpoint, servers: Sequence[Endpoint]) -> Iterator[Endpoint]:
     """Yields it with the settings that each of its servers gives it; or as it is, if it has none."""
-    earlier = [each for each in servers if _serves(each.before, end.before)]
-    now = [each for each in servers if _serves(each.after, end.after)] or _after_losing_all(end, earlier, servers)
+    earlier = [each for each in servers if serves(each.before, end.before)]
+    now = [each for each in servers if serves(each.after, end.after)] or _after_losing_all(end, earlier, servers)
     for server in now:
         was = server.before if server in earlier else earlier[0].before if earlier else server.after
         remark = "; ".join(filter(None, (end.heading.remark, f"taken for a client of {server.heading.file}")))
@@ -55,7 +55,7 @@ def _after_losing_all(client: Endpoint, earlier: Sequence[Endpoint], servers: Se
     return [each for each in earlier if not _misfit(client.after, each.after)]
 
 
-def _serves(server: Config, client: Config) -> bool:
+def serves(server: Config, client: Config) -> bool:
     return _is_at_port_of(server, client) and not _misfit(client, server)
 
 

@@ -1,9 +1,11 @@
 """A stored run as a gate's base, and what it cannot say."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import replace
 
 from weaklink.answers.gate import instances, objections
 from weaklink.answers.gate.agenda import Heading, case_name
+from weaklink.answers.gate.far_ends import Endpoint, connected, serves
 from weaklink.answers.gate.sides import NEW, Entrant, Side
 from weaklink.answers.gate.variants import BUFFERS_UNTESTED, buffers_differ
 from weaklink.command_line import for_a_shell, without_option
@@ -17,11 +19,16 @@ from weaklink.results.metrics import Metric
 from weaklink.results.result import Result
 from weaklink.results.run import Run
 from weaklink.results.verdict import INCONCLUSIVE, CaseVerdict
+from weaklink.scenario.case import Case
 from weaklink.scenario.cpu_names import catalogue_files
 from weaklink.scenario.feasibility import why_impossible
 from weaklink.scenario.load import Scenario
+from weaklink.scenario.parts import Part, listed_in
 
 _HIDDEN_FROM_SETTINGS = ("disable-dco", "topology", "allow-compression", "cipher", "data-ciphers-fallback")
+_WITHOUT_ITS_SERVER = (
+    "its server decides its cipher or packet size, and a stored run has each site by itself. Use --base-ref"
+)
 
 
 def check_usable(run: Run, metric: Metric, *, has_base_build: bool) -> None:
@@ -32,32 +39,76 @@ def check_usable(run: Run, metric: Metric, *, has_base_build: bool) -> None:
 
 
 def add_against(heading: Heading, run: Run, side: Side) -> None:
-    scenario, rows = side.scenario, run.by(heading.agenda.terms.metric).rows
+    scenario, rows = side.scenario, {row.case: row for row in run.by(heading.agenda.terms.metric).rows}
     known = [
         instances.is_known_with_no_config_before(instances.of_site(heading, part), part) for part in scenario.parts
     ]
     if not all(known):
         return
-    for part in scenario.parts:
-        if config := whole(part.config):
-            stored = (run.facts.configs or {}).get(scenario.key_of(part))
-            instances.of_site(heading, part).object(_against_stored_config(stored, config))
-    if any(not row.case.emulated for row in rows):
+    stored = {part: (run.facts.configs or {}).get(scenario.key_of(part)) for part in scenario.parts}
+    _object_to_configs(heading, stored)
+    if any(not case.emulated for case in rows):
         heading.warn("Figures for cpu: host move with the host's load, so a stored one is a weak base")
-    cases = scenario.cases
-    matching = heading.matched([row.case for row in rows], cases, [*run.facts.scenario.listed, *scenario.listed])
-    gives_delay = all(part.sets("link_delay") for part in scenario.parts)
-    if not gives_delay and any(buffers_differ(rows[i].case, cases[j]) for i, j in matching.pairs):
-        heading.object([objections.untested(BUFFERS_UNTESTED)])
-    for row, j in [*((rows[i], j) for i, j in matching.pairs), *((None, j) for j in matching.only_second)]:
-        entrant, name = Entrant(side, cases[j]), case_name(cases[j], matching.axes, row.case if row else None)
-        if not why_impossible(cases[j]) and (why := _why_it_cannot_judge(run, row, entrant)):
-            heading.settle(CaseVerdict(name, INCONCLUSIVE, why, about="file"))
-        elif row and (row.speed or why_impossible(cases[j])):
-            heading.must_keep_up(name, entrant, row, cases)
-        else:
-            heading.must_run(name, entrant, cases, "the base did not work" if row else NEW.why)
-    heading.missing([rows[i].case for i in matching.only_first], matching.axes)
+
+    def add_cases(own: Heading, before: Sequence[Case], parts: Sequence[Part], listed: Sequence[str]) -> None:
+        cases = list(dict.fromkeys(case for part in parts for case in part.cases))
+        matching = own.matched(before, cases, listed)
+        pairs = [(before[i], cases[j]) for i, j in matching.pairs]
+        if not all(part.sets("link_delay") for part in parts) and any(buffers_differ(*pair) for pair in pairs):
+            own.object([objections.untested(BUFFERS_UNTESTED)])
+        for base, case in [*pairs, *((None, cases[j]) for j in matching.only_second)]:
+            row = rows.get(base) if base else None
+            _add_case(own, case_name(case, matching.axes, base), run, row, Entrant(side, case), cases)
+        own.missing([before[i] for i in matching.only_first], matching.axes)
+
+    sites = {part: _site_cases(facts) for part, facts in stored.items() if facts and facts.site_cases}
+    for part, before in sites.items():
+        add_cases(instances.of_site(heading, part), before, [part], listed_in(part.grids))
+    others = [part for part in scenario.parts if part not in sites]
+    taken = {case for each in sites.values() for case in each} - {case for part in others for case in part.cases}
+    add_cases(
+        heading, [case for case in rows if case not in taken], others, [*run.facts.scenario.listed, *scenario.listed]
+    )
+
+
+def _site_cases(stored: ConfigFacts) -> list[Case]:
+    return list(map(Case.from_settings, stored.site_cases))
+
+
+def _add_case(
+    heading: Heading, name: str, run: Run, row: Result | None, entrant: Entrant, among: Sequence[Case]
+) -> None:
+    if not why_impossible(entrant.case) and (why := _why_it_cannot_judge(run, row, entrant)):
+        heading.settle(CaseVerdict(name, INCONCLUSIVE, why, about="file"))
+    elif row and (row.speed or why_impossible(entrant.case)):
+        heading.must_keep_up(name, entrant, row, among)
+    else:
+        heading.must_run(name, entrant, among, "the base did not work" if row else NEW.why)
+
+
+def _object_to_configs(heading: Heading, stored: Mapping[Part, ConfigFacts | None]) -> None:
+    ends = {
+        part: Endpoint(instances.of_site(heading, part), config, config)
+        for part in stored
+        if (config := whole(part.config))
+    }
+    servers = {part: end for part, end in ends.items() if end.after.side == "server"}
+    changed = [end for part, end in servers.items() if _decides_otherwise(stored[part], part, end.after)]
+    for part, end in ends.items():
+        end.heading.object(_against_stored_config(stored[part], end.after))
+        served = connected(end, list(servers.values()))
+        is_changed_by_a_server = any(replace(part, config=each.after).cases != part.cases for each in served)
+        if is_changed_by_a_server or any(serves(each.after, end.after) for each in changed):
+            end.heading.object([objections.untested(_WITHOUT_ITS_SERVER)])
+
+
+def _decides_otherwise(stored: ConfigFacts | None, part: Part, server: Config) -> bool:
+    """Says whether a server may have given its clients other settings when the run was stored."""
+    return bool(
+        stored
+        and (stored.offered_ciphers, _site_cases(stored))
+        != (server.effect.negotiable, part.cases if part.is_site else [])
+    )
 
 
 def _against_stored_config(stored: ConfigFacts | None, config: Config) -> Iterator[CaseVerdict]:
