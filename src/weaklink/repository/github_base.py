@@ -6,8 +6,8 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
-from weaklink.errors import InputError
-from weaklink.repository.git import GitFailed, commit_of, fetching, find_commit, git, is_relative, listed
+from weaklink.errors import InputError, quoted
+from weaklink.repository.git import GitFailed, commit_of, fetching, find_commit, git, in_words, is_relative, listed
 from weaklink.streams import say
 
 _NO_COMMIT = re.compile(r"0{40,64}")  # what a branch's first push comes after
@@ -62,7 +62,13 @@ def _fetched(top: Path, ref: str) -> str:
     with suppress(GitFailed):
         if commit := find_commit(top, ref):
             return commit
-    return commit_of(top, "FETCH_HEAD" if _fetch(top, ref) and not is_relative(ref) else ref)
+    if not _fetch(top, ref):
+        raise InputError(
+            f"The base {quoted(ref)} is not in this checkout and could not be fetched, so nothing was compared. "
+            f"Fetch it before this step: `{in_words(top, fetching(top, ref))}`. "
+            "If a forced push has removed it, give the action a base-ref."
+        )
+    return commit_of(top, ref if is_relative(ref) else "FETCH_HEAD")
 
 
 def _fetch(top: Path, ref: str) -> bool:
