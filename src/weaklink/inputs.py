@@ -20,6 +20,10 @@ from weaklink.scenario.overrides import NONE_GIVEN, Overrides
 _APART = data_folder("scenarios")  # where no file of a user's can stand in for a CPU of the catalogue
 
 
+class NamesNoCpu(InputError):
+    """A config was given by itself, with no CPU to run it on."""
+
+
 def load_scenario(name: str, overrides: Overrides = NONE_GIVEN, cpus_for_config: Sequence[str] = ()) -> Scenario:
     return _load(scenario_file(name), overrides, cpus_for_config, complete, load_config)
 
@@ -60,7 +64,7 @@ def text_as_scenario(text: str, path: Path, overrides: Overrides = NONE_GIVEN) -
 def config_as_scenario(config: Config, path: Path, overrides: Overrides, cpus: Sequence[str] = ()) -> Scenario:
     """Its text is made from typed values, so nothing else of the file can be stored."""
     if not cpus and not overrides.names_cpu:
-        raise InputError(f"{path} is an OpenVPN config, which names no CPU. Add one, like --cpu pi3b-plus.")
+        raise NamesNoCpu(f"{path} is an OpenVPN config, which names no CPU. Add one, like --cpu pi3b-plus.")
     heading = scenario_heading(config, cpus or [HOST])
     scenario = parse_scenario(heading, _APART / path.name, overrides, load_config, config=config)
     named = list(dict.fromkeys(os.path.expanduser(case.cpu) for case in scenario.cases))  # noqa: PTH111

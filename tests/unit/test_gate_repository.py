@@ -235,7 +235,7 @@ def test_a_config_that_joins_a_scenario_keeps_its_past(repository, was_listed):
 
 def test_a_pattern_beside_the_list_finds_a_site_that_is_left_off(repository):
     repository.commit({"sites.yaml": SITES})
-    assert "sites/02.conf is an OpenVPN config" in gate("sites.yaml", "sites/*.conf", cpu=None, expect=2)
+    assert "sites/02.conf is not a site of sites.yaml" in gate("sites.yaml", "sites/*.conf", cpu=None, expect=2)
     assert weaklink("estimate", "sites.yaml", "--set", "proto=tcp").stdout.endswith("sites.yaml --set proto=tcp\n")
 
 
@@ -362,3 +362,11 @@ def test_a_stored_run_cannot_judge_what_a_hub_decides(fleet, hub):
 def test_a_stored_run_can_where_the_hub_changes_nothing(fleet):
     fleet.commit({"shared/tuning.conf": TUNING})
     assert set(verdicts(against_stored("fleet.yaml", {}, fleet, expect=0))) == {"hub.conf", "sites/01.conf"}
+
+
+def test_a_removed_site_is_named_once(repository):
+    repository.commit({"sites.yaml": ALIKE})
+    repository.write({"sites.yaml": ALIKE.rsplit("  -", 1)[0], "sites/02.conf": None})
+    result = gate("sites.yaml", "sites/*.conf", cpu=None, expect=0)
+    assert (note_on(result, "sites/02.conf"), result["warnings"]) == ("removed", [])
+    assert gate(expect=0)["changed_files"] == ["sites/02.conf"]

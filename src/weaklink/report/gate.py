@@ -55,7 +55,7 @@ def _finding(gate: GateResult) -> str:
     if not (count := sum(case.about == "case" for case in deciding)):
         return _finding_without_a_lab(gate.verdict, deciding)
     if gate.verdict == PASS and not any(case.pairs for case in measured):
-        return "Pass: the cases run. No speed was compared, as they had no working base."
+        return "Pass: the cases run. No speed was compared, as there was no base to hold them against."
     cases, limit = f"{count} of {len(measured)} cases", f"{gate.threshold_percent:g}%"
     metric = parse_metric(gate.metric)
     slower, slowdown = (f"worse in {metric.title}", "worsening") if metric.is_of_a_call else ("slower", "slowdown")

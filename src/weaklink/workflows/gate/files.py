@@ -11,7 +11,7 @@ from weaklink.configs.config import Config, whole
 from weaklink.configs.document import read_document
 from weaklink.configs.reading import config_of
 from weaklink.errors import InputError, printable, quoted, some_of
-from weaklink.inputs import files_read, is_shipped, load_as_far_as_found, scenario_file
+from weaklink.inputs import NamesNoCpu, files_read, is_shipped, load_as_far_as_found, scenario_file
 from weaklink.reach import original, short_name
 from weaklink.repository import patterns
 from weaklink.repository.commit import Commit
@@ -55,7 +55,10 @@ def against_commit(commit: Commit, names: Sequence[str], overrides: Overrides) -
     sides, warnings = _sides([path for path in paths if path.exists()], overrides)
     files = [_with_its_base(commit, path, side, overrides) for path, side in sides.items()]
     gone = [path for path in paths if not path.exists()]
-    files += [_gone(commit, path) for path in dict.fromkeys([*gone, *patterns.removed_beside(paths, commit)])]
+    gone = list(dict.fromkeys([*gone, *patterns.removed_beside(paths, commit)]))
+    bases = [file.base.scenario for file in files if isinstance(file.base, Side)]
+    were_sites = {original(part.config.path) for base in bases for part in base.parts if part.is_site and part.config}
+    files += [_gone(commit, path) for path in gone if path not in were_sites or not commit.is_checked_out(path)]
     configs = [config for side in sides.values() for part in side.scenario.parts if (config := whole(part.config))]
     lacks_a_file = any(config.gathered.missing or config.gathered.warnings for config in configs)
     files += _changed_out_of_sight(commit, names, is_anything_missing=lacks_a_file)
@@ -64,7 +67,9 @@ def against_commit(commit: Commit, names: Sequence[str], overrides: Overrides) -
             f"What is not found may be in a submodule that is not checked out: {some_of(empty)}. {_CHECK_OUT}."
         )
     both = [side for file in files for side in (file.candidate, file.base) if isinstance(side, Side)]
-    read = dict.fromkeys(original(path) for side in both for path in side.paths)
+    read = dict.fromkeys(
+        [*(original(path) for side in both for path in side.paths), *filter(commit.is_checked_out, gone)]
+    )
     changed = [_name(path) for path in read if path.is_relative_to(commit.top) and commit.has_changed(path)]
     return Inputs(files, commit.name, changed, commit.renames, warnings, dict(_earlier_configs(commit, files)))
 
@@ -135,11 +140,21 @@ def _sides(paths: Sequence[Path], overrides: Overrides) -> tuple[dict[Path, Side
             errors[path] = error
     included = {each.resolve() for side in sides.values() for each in side.paths[1:]}
     pieces = [path for path in paths if path.resolve() in included and (path in errors or _has_no_keys(sides[path]))]
-    if unread := [error for path, error in errors.items() if path not in pieces]:
-        is_foreign = paths[1:] and next(iter(path for path in errors if path not in pieces)).suffix not in _ENDINGS
-        raise InputError(f"{unread[0]} If a pattern matched it by mistake, narrow that.") if is_foreign else unread[0]
-    warnings = [f"Judged only as part of the files that name them: {some_of(list(map(_name, pieces)))}."]
-    return {path: side for path, side in sides.items() if path not in pieces}, warnings if pieces else []
+    sites = {
+        part.config.path: path
+        for path, side in sides.items()
+        for part in side.scenario.parts
+        if part.is_site and part.config
+    }
+    for path, error in (each for each in errors.items() if each[0] not in pieces):
+        if sites and isinstance(error, NamesNoCpu):
+            listing = _name(next(iter(sites.values())))
+            raise InputError(f"{_name(path)} is not a site of {listing}. Add it to extra_cases there, with its cpu.")
+        is_foreign = paths[1:] and path.suffix not in _ENDINGS
+        raise InputError(f"{error} If a pattern matched it by mistake, narrow that.") if is_foreign else error
+    unnamed = [_name(path) for path in pieces if path.resolve() not in sites]  # a site has a row of its own
+    warnings = [f"Judged only as part of the files that name them: {some_of(unnamed)}."] if unnamed else []
+    return {path: side for path, side in sides.items() if path not in pieces}, warnings
 
 
 def _has_no_keys(side: Side) -> bool:
