@@ -146,12 +146,12 @@ def _sides(paths: Sequence[Path], overrides: Overrides) -> tuple[dict[Path, Side
         for part in side.scenario.parts
         if part.is_site and part.config
     }
-    for path, error in (each for each in errors.items() if each[0] not in pieces):
-        if sites and isinstance(error, NamesNoCpu):
+    for path, problem in (each for each in errors.items() if each[0] not in pieces):
+        if sites and isinstance(problem, NamesNoCpu):
             listing = _name(next(iter(sites.values())))
             raise InputError(f"{_name(path)} is not a site of {listing}. Add it to extra_cases there, with its cpu.")
         is_foreign = paths[1:] and path.suffix not in _ENDINGS
-        raise InputError(f"{error} If a pattern matched it by mistake, narrow that.") if is_foreign else error
+        raise InputError(f"{problem} If a pattern matched it by mistake, narrow that.") if is_foreign else problem
     unnamed = [_name(path) for path in pieces if path.resolve() not in sites]  # a site has a row of its own
     warnings = [f"Judged only as part of the files that name them: {some_of(unnamed)}."] if unnamed else []
     return {path: side for path, side in sides.items() if path not in pieces}, warnings
